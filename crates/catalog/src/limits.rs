@@ -1,0 +1,14 @@
+//! Input past these limits gets a quick `too_large`.
+
+/// Bytes of text in a reply, unless the call's `limit` asks for more.
+pub const REPLY_BYTES: usize = 8 * 1024;
+/// The most that `limit` can ask for.
+pub const LARGEST_REPLY_BYTES: usize = 960 * 1024;
+/// Bytes of one call's arguments, as JSON.
+pub const REQUEST_BYTES: usize = 32 * 1024 * 1024;
+/// Ops in one batch.
+pub const OPS: usize = 50_000;
+/// Bytes of a text file that is read, searched or patched.
+pub const TEXT_FILE_BYTES: u64 = 64 * 1024 * 1024;
+/// Pixels along one side of a picture.
+pub const PICTURE_SIDE: u32 = 1568;

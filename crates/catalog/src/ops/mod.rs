@@ -1,0 +1,48 @@
+//! The ops of an `edit` batch.
+
+mod files;
+mod nodes;
+mod settings;
+
+pub use files::*;
+pub use nodes::*;
+pub use settings::*;
+
+entries! {
+    enum Op by "op" {
+        "add" => Add, Edit, everyday, r#"{"parent": ".", "name": "Coin", "type": "Area2D", "props": {"position": [96, 40]}, "groups": ["pickups"], "children": [{"name": "Shape", "type": "CollisionShape2D", "props": {"shape": {"new": "CircleShape2D", "radius": 12}}}]}"#;
+        "set" => Set, Edit, everyday, r#"{"node": "Coin", "props": {"position:x": 160, "modulate": "gold", "metadata/worth": 5}}"#;
+        "remove" => Remove, Edit, everyday, r#"{"node": "OldCoin"}"#;
+        "move" => Move, Edit, everyday, r#"{"node": "Coin", "parent": "Pickups", "index": 0}"#;
+        "rename" => Rename, Edit, everyday, r#"{"node": "Coin", "name": "Gem"}"#;
+        "duplicate" => Duplicate, Edit, everyday, r#"{"node": "Coin", "name": "Coin2", "props": {"position:x": 160}}"#;
+        "change_type" => ChangeType, Edit, rare, r#"{"node": "Crate", "type": "RigidBody2D"}"#;
+        "connect" => Connect, Edit, everyday, r#"{"node": "Coin", "signal": "body_entered", "to": ".", "method": "_on_coin_body_entered"}"#;
+        "disconnect" => Disconnect, Edit, rare, r#"{"node": "Coin", "signal": "body_entered", "to": ".", "method": "_on_coin_body_entered"}"#;
+        "pack" => Pack, Edit, everyday, r#"{"node": "Coin", "path": "res://coin.tscn"}"#;
+        "make_local" => MakeLocal, Edit, rare, r#"{"node": "Coin"}"#;
+        "resource" => Resource, Edit, everyday, r#"{"path": "res://gold.tres", "type": "StandardMaterial3D", "props": {"albedo_color": "gold"}}"#;
+        "write" => Write, Edit, everyday, r#"{"path": "res://coin.gd", "text": "extends Area2D\n"}"#;
+        "patch" => Patch, Edit, everyday, r#"{"path": "res://player.gd", "old": "speed = 400", "new": "speed = 500"}"#;
+        "move_file" => MoveFile, Edit, rare, r#"{"path": "res://coin.gd", "to": "res://pickups/coin.gd"}"#;
+        "setting" => Setting, Edit, everyday, r#"{"name": "display/window/size/viewport_width", "value": 640}"#;
+        "input" => Input, Edit, everyday, r#"{"name": "jump", "events": ["Space", "joy:a"]}"#;
+        "autoload" => Autoload, Edit, everyday, r#"{"name": "Score", "path": "res://score.gd"}"#;
+    }
+}
+
+impl Op {
+    /// Whether it works on a scene's nodes, which puts its batch in that scene's undo history.
+    pub fn needs_scene(&self) -> bool {
+        !matches!(
+            self,
+            Self::Resource(_)
+                | Self::Write(_)
+                | Self::Patch(_)
+                | Self::MoveFile(_)
+                | Self::Setting(_)
+                | Self::Input(_)
+                | Self::Autoload(_)
+        )
+    }
+}

@@ -1,0 +1,125 @@
+//! The `editor` tool.
+
+entries! {
+    enum Editor by "action" {
+        "launch" => Launch, Read, rare, r#"{"headless": true}"#;
+        "quit" => Quit, Edit, rare, "{}";
+        "open" => Open, Read, everyday, r#"{"path": "res://main.tscn"}"#;
+        "new" => New, Edit, everyday, r#"{"path": "res://level.tscn", "type": "Node2D"}"#;
+        "save" => Save, Edit, everyday, "{}";
+        "close" => Close, Edit, rare, r#"{"scene": "res://level.tscn"}"#;
+        "undo" => Undo, Edit, everyday, "{}";
+        "redo" => Redo, Edit, rare, "{}";
+        "select" => Select, Read, rare, r#"{"nodes": ["Player", "Level/Door"]}"#;
+        "screen" => Screen, Read, rare, r#"{"name": "3D"}"#;
+    }
+}
+
+choice! {
+    enum Side { Disk, Editor }
+}
+
+arguments! {
+    /// Start the editor now.
+    ///
+    /// Other calls start it when they need it.
+    struct Launch {
+        /// Start it without a window. A headless editor cannot take pictures.
+        headless: Option<bool>,
+    }
+
+    /// Close the editor.
+    ///
+    /// A headless editor that Estragon started puts its unsaved scenes in the recovery store. Any other editor
+    /// stays open while it holds unsaved work.
+    struct Quit {}
+
+    /// Show a scene, script or resource.
+    struct Open {
+        /// The file. A scene becomes the one that calls without `scene` work on.
+        path: String,
+        /// The line of a script to go to.
+        #[schemars(extend("rare" = true))]
+        line: Option<u32>,
+        /// Settles a file that changed both on disk and in the editor: which side to go on with. The other
+        /// side is kept as a checkpoint.
+        #[schemars(extend("rare" = true))]
+        keep: Option<Side>,
+        /// Bring back the unsaved version that the recovery store holds (`true`), or drop it (`false`). What
+        /// is replaced or dropped is kept as a checkpoint.
+        #[schemars(extend("rare" = true))]
+        recover: Option<bool>,
+    }
+
+    /// Create and open a scene.
+    struct New {
+        /// Where to save it: a new `.tscn` or `.scn` file.
+        path: String,
+        /// The root's class or project class. Default: `Node2D`.
+        r#type: Option<String>,
+        /// The root's name. Default: the file's name in PascalCase.
+        name: Option<String>,
+        /// A scene or model to inherit from, instead of `type`.
+        inherits: Option<String>,
+    }
+
+    /// Save a scene and the resources you changed.
+    ///
+    /// The person's other unsaved work is left unsaved.
+    struct Save {
+        /// The scene's path. Default: the open scene.
+        scene: Option<String>,
+        /// Save under this new name. A scene that was never saved needs it.
+        #[schemars(extend("rare" = true))]
+        path: Option<String>,
+    }
+
+    /// Close a scene's tab.
+    ///
+    /// A scene with unsaved changes stays open: save or undo first. Its undo history ends with the tab.
+    struct Close {
+        /// The scene's path. Default: the open scene.
+        scene: Option<String>,
+    }
+
+    /// Take back your last edit.
+    ///
+    /// It stops at a step that the person made.
+    struct Undo {
+        /// Whose history to walk. Default: that of your last edit.
+        scene: Option<String>,
+        /// How many steps. Default: 1.
+        steps: Option<usize>,
+        /// Take back the person's steps too. Set it only when they asked for that.
+        #[serde(default)]
+        #[schemars(extend("rare" = true))]
+        person_asked: bool,
+    }
+
+    /// Apply again what was undone.
+    ///
+    /// It stops at a step that the person made.
+    struct Redo {
+        /// Whose history to walk. Default: that of your last undone edit.
+        scene: Option<String>,
+        /// How many steps. Default: 1.
+        steps: Option<usize>,
+        /// Redo the person's steps too. Set it only when they asked for that.
+        #[serde(default)]
+        person_asked: bool,
+    }
+
+    /// Select nodes, to show them to the person.
+    struct Select {
+        /// The scene's path, whose tab comes to the front. Default: the open scene.
+        scene: Option<String>,
+        /// Node paths. An empty list clears the selection.
+        nodes: Vec<String>,
+    }
+
+    /// Switch the editor's main screen.
+    struct Screen {
+        /// `2D`, `3D`, `Script`, `Game`, `AssetLib` or a plugin's screen.
+        name: String,
+    }
+}

@@ -1,0 +1,101 @@
+//! The `inspect` tool.
+
+use crate::Props;
+
+entries! {
+    enum Inspect by "action" {
+        "status" => Status, Read, everyday, "{}";
+        "tree" => Tree, Read, everyday, r#"{"node": "Level", "depth": 2}"#;
+        "get" => Get, Read, everyday, r#"{"node": "Coin", "props": ["position", "collision_layer"]}"#;
+        "find" => Find, Read, everyday, r#"{"type": "Area2D", "group": "pickups"}"#;
+        "settings" => Settings, Read, everyday, r#"{"query": "viewport"}"#;
+        "history" => History, Read, rare, "{}";
+        "log" => Log, Read, everyday, r#"{"since": 42}"#;
+    }
+}
+
+arguments! {
+    /// Project, open scenes, selection. Start here.
+    struct Status {}
+
+    /// A scene's nodes.
+    ///
+    /// Runs of like siblings are folded into one line. An instance shows as `Name (res://scene.tscn)`, without
+    /// its insides unless it is `node` or has editable children.
+    struct Tree {
+        /// The scene's path. Default: the open scene. It need not be open.
+        scene: Option<String>,
+        /// The branch to show. Default: the root.
+        node: Option<String>,
+        /// How many levels to show. Default: as many as fit the reply.
+        depth: Option<usize>,
+        /// Only nodes whose name or type holds this text, with their ancestors.
+        filter: Option<String>,
+        /// `false` lists every sibling.
+        #[schemars(extend("rare" = true))]
+        fold: Option<bool>,
+    }
+
+    /// Non-default properties of a node, or of the resource at `path`.
+    ///
+    /// For a node it adds groups and signal connections. The printed values can be sent back as they are.
+    struct Get {
+        /// The scene's path. Default: the open scene. It need not be open.
+        scene: Option<String>,
+        /// The node's path from the scene's root (`.`), or `%Unique`. Default: the root.
+        node: Option<String>,
+        /// A resource file to read instead of a node.
+        path: Option<String>,
+        /// Just these properties, whatever their values; nested ones as `shape:radius`. `["*"]` gives all.
+        #[serde(default)]
+        props: Vec<String>,
+    }
+
+    /// Nodes that match all that is given.
+    ///
+    /// It looks inside instances too.
+    struct Find {
+        /// The scene's path. Default: the open scene. It need not be open.
+        scene: Option<String>,
+        /// Search only this branch.
+        node: Option<String>,
+        /// Part of the name, or a pattern with `*` and `?`. Case does not matter.
+        name: Option<String>,
+        /// A class or project class; its subclasses match too.
+        r#type: Option<String>,
+        /// A group that the node is in.
+        group: Option<String>,
+        /// The path of the node's script.
+        script: Option<String>,
+        /// Properties that must have these values, such as `{"visible": false}`.
+        #[serde(default)]
+        r#where: Props,
+        /// Properties to print for each node found.
+        #[serde(default)]
+        props: Vec<String>,
+    }
+
+    /// Changed project settings, input actions, autoloads; or all that match.
+    struct Settings {
+        /// Words that the setting's name must hold. With it, unchanged settings show too.
+        query: Option<String>,
+    }
+
+    /// Undo steps and file checkpoints.
+    struct History {
+        /// Whose steps to list beside the global ones. Default: the open scene.
+        scene: Option<String>,
+    }
+
+    /// Output and errors.
+    ///
+    /// Repeats are folded. The reply ends with the cursor to pass next time.
+    struct Log {
+        /// The cursor from an earlier reply. Default: the most recent lines.
+        since: Option<u64>,
+        /// Only errors and warnings.
+        #[serde(default)]
+        #[schemars(extend("rare" = true))]
+        errors: bool,
+    }
+}

@@ -1,0 +1,18 @@
+//! Finding, starting and talking to editors, and what this device remembers about projects.
+//!
+//! An editor runs a [`Server`] on a local socket and publishes an [`EditorRecord`] in the user's [`Home`]. A
+//! client reads the record and opens a [`Connection`] with the token in it. Both ends exchange JSON frames
+//! whose meaning is not this crate's business.
+
+mod connection;
+mod frame;
+mod home;
+mod launch;
+mod record;
+mod server;
+
+pub use connection::Connection;
+pub use home::{Home, Lock, ProjectHome};
+pub use launch::{Launch, MANAGED_VARIABLE, has_display};
+pub use record::EditorRecord;
+pub use server::Server;

@@ -1,0 +1,17 @@
+//! The files of a Godot project, without Godot.
+//!
+//! A [`Project`] turns what a caller wrote into a [`ResPath`], which is known to lie inside the project and
+//! outside its private parts. Everything that reads or writes takes one.
+
+mod checkpoints;
+mod disk;
+mod paths;
+pub mod references;
+pub mod search;
+pub mod text;
+mod watch;
+
+pub use checkpoints::{Checkpoint, Checkpoints};
+pub use disk::{Stamp, hash, replace_file};
+pub use paths::{ADDON_DIR, Project, ResPath};
+pub use watch::Watcher;

@@ -1,0 +1,97 @@
+use std::fs;
+
+use catalog::Code;
+use estragon_project::{Checkpoints, Project, references, search};
+use tempfile::TempDir;
+
+fn project(files: &[(&str, &str)]) -> (TempDir, Project) {
+    let dir = tempfile::tempdir().unwrap();
+    for (name, text) in files.iter().chain(&[("project.godot", "")]) {
+        let file = dir.path().join("game").join(name);
+        fs::create_dir_all(file.parent().unwrap()).unwrap();
+        fs::write(file, text).unwrap();
+    }
+    let project = Project::open(&dir.path().join("game")).unwrap();
+    (dir, project)
+}
+
+#[test]
+fn every_spelling_of_a_path_gives_the_same_file() {
+    let (_dir, project) = project(&[("a b/é.gd", ""), ("a b/é.gd.uid", "uid://b1\n")]);
+    let absolute = project.root().join("a b/é.gd");
+    for given in ["res://a b/é.gd", "a b\\é.gd", "res://x/../a b//./é.gd", "uid://b1", absolute.to_str().unwrap()] {
+        assert_eq!(project.existing(given).unwrap().as_str(), "res://a b/é.gd", "{given}");
+    }
+}
+
+#[test]
+fn paths_outside_the_project_and_its_private_parts_are_forbidden() {
+    let (dir, project) = project(&[(".git/config", ""), ("../secret.txt", "")]);
+    let outside = dir.path().join("secret.txt");
+    let mut paths = vec![
+        "res://../secret.txt",
+        "a/../../secret.txt",
+        outside.to_str().unwrap(),
+        "user://save",
+        ".git/config",
+        "res://.GIT/config",
+        "sub/.git/hooks/x",
+        ".godot/export_credentials.cfg",
+        "export_credentials.cfg",
+        "release.keystore",
+        ".env",
+        "server/.Env.local",
+        "res://Addons/Estragon/x",
+    ];
+    #[cfg(unix)]
+    for (link, target) in [("out", ".."), ("vcs", ".git"), ("dangling", "../new.txt")] {
+        std::os::unix::fs::symlink(target, project.root().join(link)).unwrap();
+        paths.extend(["out/secret.txt", "out/new/file.gd", "vcs/config", "dangling"]);
+    }
+    for given in paths {
+        assert_eq!(project.resolve(given).unwrap_err().code, Code::Forbidden, "{given}");
+    }
+    assert_eq!(project.resolve(".git./config").unwrap_err().code, Code::BadRequest);
+    assert_eq!(project.files(&project.top()).len(), 1);
+}
+
+#[test]
+fn a_new_name_may_not_differ_only_in_case() {
+    let (_dir, project) = project(&[("art/coin.gd", "")]);
+    assert_eq!(project.vacant("art/Coin.gd").unwrap_err().code, Code::Exists);
+    assert!(!project.vacant("Art/gem.gd").is_ok_and(|path| path.relative() == "Art/gem.gd"));
+    assert!(project.existing("coin.gd").unwrap_err().message.ends_with("did you mean \"res://art/coin.gd\"?"));
+}
+
+#[test]
+fn search_gives_lines_and_skips_secrets() {
+    let (_dir, project) = project(&[("a.gd", "one\r\nSpeed = speed\r\n"), (".env", "speed"), ("b.bin", "speed\0")]);
+    let files = search::list(&project, &project.top(), None).unwrap();
+    let hits = search::lines(&files, &search::pattern("speed", false).unwrap());
+    let found: Vec<_> = hits.iter().map(|hit| (hit.path.as_str(), hit.line, hit.text.as_str())).collect();
+    assert_eq!(found, [("res://a.gd", 2, "Speed = speed")]);
+}
+
+#[test]
+fn references_are_found_and_follow_a_move() {
+    let script =
+        "extends \"../base.gd\"\nvar a = load('res://base.gd')\nvar b = \"res://base.gd.txt\"\nvar c = \"base.gd\"\n";
+    let (_dir, project) =
+        project(&[("base.gd", ""), ("x/user.gd", script), ("y.gd", "preload(\"uid://b1\")"), ("z.gd", "# base.gd")]);
+    let (base, user) = (project.resolve("base.gd").unwrap(), project.resolve("x/user.gd").unwrap());
+    let found = references::referrers(&project, &base, Some("uid://b1"));
+    assert_eq!(found.iter().map(|file| file.relative()).collect::<Vec<_>>(), ["x/user.gd", "y.gd"]);
+    assert_eq!(
+        references::retarget(script, &user, "res://base.gd", "res://lib/b.gd"),
+        "extends \"res://lib/b.gd\"\nvar a = load('res://lib/b.gd')\nvar b = \"res://base.gd.txt\"\nvar c = \"base.gd\"\n"
+    );
+}
+
+#[test]
+fn a_checkpoint_gives_back_what_it_kept() {
+    let dir = tempfile::tempdir().unwrap();
+    let checkpoints = Checkpoints::new(dir.path());
+    let id = checkpoints.keep("res://a.gd", b"old").unwrap();
+    assert_eq!(checkpoints.read("res://a.gd", &id).unwrap(), b"old");
+    assert_eq!(checkpoints.read("res://a.gd", "../index.jsonl").unwrap_err().code, Code::NotFound);
+}
