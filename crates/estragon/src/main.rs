@@ -1,1 +1,44 @@
-fn main() {}
+//! The `estragon` program: the command line and the MCP server.
+
+mod addon;
+mod call;
+mod flags;
+mod init;
+mod mcp;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// Lets an AI work in the Godot 4 editor.
+#[derive(Parser)]
+#[command(name = "estragon", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Install or update the addon in a project, and allow AI clients to work in it on this device
+    Init(init::Init),
+    /// Serve MCP on standard input and output
+    Mcp(mcp::Mcp),
+    /// Make one call, and print its reply
+    Call(call::Call),
+}
+
+fn main() -> ExitCode {
+    let outcome = match Cli::parse().command {
+        Command::Init(init) => init.run(),
+        Command::Mcp(mcp) => mcp.run(),
+        Command::Call(call) => call.run(),
+    };
+    outcome.map_or_else(
+        |error| {
+            eprintln!("{error}");
+            ExitCode::FAILURE
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}

@@ -1,1 +1,165 @@
+//! The one entry to the tools, for every front end.
+//!
+//! [`Toolbox::call`] decodes a call and routes it. The catalog and the project's files are served here, with no
+//! editor. Everything else goes to the project's editor, which is started if there is none.
 
+mod api;
+mod editors;
+mod engine;
+mod files;
+mod launch;
+mod target;
+
+use std::ffi::OsString;
+use std::io;
+use std::path::PathBuf;
+
+use catalog::tools::catalog::{Catalog, Class};
+use catalog::tools::editor::Editor;
+use catalog::{Action, Call, Code, Error, Reply, Result, bail, limits, listing, manual};
+use link::Home;
+use serde_json::Value;
+
+use api::Api;
+use editors::{Editors, Errand};
+use engine::Engines;
+use launch::Launcher;
+pub use target::Target;
+use target::Targets;
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// Default: the project around the working directory, else that of the editor started last.
+    pub project: Option<PathBuf>,
+    /// Godot's executable. Default: the one that last had the project open, else the one on `PATH`.
+    pub godot: Option<PathBuf>,
+    /// Start editors without a window even where there is a display.
+    pub headless: bool,
+    /// Never start an editor.
+    pub no_launch: bool,
+    /// Further arguments for an editor that is started.
+    pub godot_arguments: Vec<OsString>,
+}
+
+/// Calls block, and those from different threads do not wait for each other.
+pub struct Toolbox {
+    home: Home,
+    options: Options,
+    targets: Targets,
+    engines: Engines,
+    editors: Editors,
+}
+
+impl Toolbox {
+    /// Touches neither the project nor an editor, so that a front end starts at once and each call reports
+    /// what is wrong with them.
+    pub fn new(options: Options) -> Result<Self> {
+        let home = home()?;
+        Ok(Self {
+            targets: Targets::new(options.project.clone()),
+            engines: Engines::new(options.godot.clone()),
+            editors: Editors::default(),
+            home,
+            options,
+        })
+    }
+
+    /// `client` is the name that the caller gave itself.
+    pub fn call(&self, client: &str, tool: &str, arguments: Value) -> Result<Reply> {
+        check_size(&arguments)?;
+        let (tool, arguments) =
+            if tool == listing::INVOKE { unwrap_invoke(arguments)? } else { (tool.into(), arguments) };
+        let Call { action, limit } = Call::decode(&tool, &arguments)?;
+        let errand = Errand::new(client, tool, arguments, action.effect());
+        let reply = match action {
+            Action::Catalog(Catalog::Search(search)) => Reply::text(manual::search(&search.query)),
+            Action::Catalog(Catalog::Describe(describe)) => Reply::text(manual::describe(&describe.name)?),
+            Action::Catalog(Catalog::Class(class)) => self.class(&class, errand)?,
+            Action::File(file) => files::serve(&self.target()?, &file, limit)?,
+            Action::Editor(Editor::Launch(launch)) => {
+                let target = self.target()?;
+                let launcher = self.launcher(&target);
+                launcher.ensure(launch.headless, errand.effect, errand.deadline)?;
+                self.editors.send(&launcher, errand)?
+            }
+            Action::Editor(Editor::Quit(_)) => self.editors.quit(&self.target()?, errand)?,
+            _ => self.forward(errand)?,
+        };
+        Ok(reply.within(limit))
+    }
+
+    fn target(&self) -> Result<Target> {
+        self.targets.current(&self.home)
+    }
+
+    fn launcher<'a>(&'a self, target: &'a Target) -> Launcher<'a> {
+        Launcher { target, engines: &self.engines, options: &self.options }
+    }
+
+    fn forward(&self, errand: Errand) -> Result<Reply> {
+        self.editors.send(&self.launcher(&self.target()?), errand)
+    }
+
+    /// The engine's own classes need no editor, nor even a project. Only an editor knows the others.
+    fn class(&self, class: &Class, errand: Errand) -> Result<Reply> {
+        let target = self.targets.peek(&self.home).ok();
+        let running = target.as_ref().and_then(|target| target.editors().into_iter().next());
+        let api = match &running {
+            Some(editor) => Api::of(&self.home, &editor.into()),
+            None => self.engines.find(target.as_ref()).and_then(|engine| Api::of(&self.home, &engine)),
+        };
+        let api = match api {
+            // The executable of a sandboxed editor, such as a Flatpak, cannot be run from outside.
+            Err(_) if running.is_some() => return self.forward(errand),
+            other => other?,
+        };
+        if let Some(text) = api.describe(&class.name, class.member.as_deref())? {
+            return Ok(Reply::text(text));
+        }
+        if target.is_none() {
+            bail!(NotFound, "Godot has no class \"{}\"{}", class.name, api.suggest(&class.name));
+        }
+        self.forward(errand).map_err(|mut error| {
+            let is_about_the_name = error.code != Code::NotFound
+                || class.member.as_ref().is_none_or(|member| !error.message.contains(&format!("\"{member}\"")));
+            if is_about_the_name && !error.message.contains("did you mean") {
+                error.message += &api.suggest(&class.name);
+            }
+            error
+        })
+    }
+}
+
+/// This user's folder for Estragon's state.
+pub fn home() -> Result<Home> {
+    Home::locate().map_err(|cause| Error::io("Estragon's folder ($ESTRAGON_HOME)", &cause))
+}
+
+fn check_size(arguments: &Value) -> Result<()> {
+    struct Room(usize);
+    impl io::Write for Room {
+        fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+            self.0 = self.0.checked_sub(bytes.len()).ok_or(io::ErrorKind::FileTooLarge)?;
+            Ok(bytes.len())
+        }
+
+        fn flush(&mut self) -> io::Result<()> {
+            Ok(())
+        }
+    }
+    if serde_json::to_writer(Room(limits::REQUEST_BYTES), arguments).is_err() {
+        bail!(TooLarge, "a call holds at most {} MB; split it into several", limits::REQUEST_BYTES >> 20);
+    }
+    Ok(())
+}
+
+fn unwrap_invoke(mut given: Value) -> Result<(String, Value)> {
+    let Some(tool) = given.get("tool").and_then(Value::as_str).map(str::to_owned) else {
+        bail!(BadRequest, "invoke needs \"tool\", the name of a tool, and its \"arguments\"");
+    };
+    let arguments = given.get_mut("arguments").map(Value::take).unwrap_or_default();
+    match serde_json::from_value::<catalog::Props>(arguments) {
+        Ok(arguments) => Ok((tool, Value::Object(arguments.0))),
+        Err(cause) => bail!(BadRequest, "\"arguments\": {cause}"),
+    }
+}

@@ -1,0 +1,61 @@
+//! `estragon call`
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use catalog::{Error, Image, Result, error};
+
+use crate::flags::{self, Flags};
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Pictures are saved among the temporary files, and their paths printed.
+
+Examples:
+  estragon call catalog '{\"action\": \"search\"}'
+  estragon call inspect '{\"action\": \"tree\"}'
+  estragon call edit - < batch.json")]
+pub struct Call {
+    /// The tool's name
+    tool: String,
+    /// Its arguments as a JSON object, or - to read them from standard input
+    #[arg(value_name = "JSON", default_value = "{}")]
+    arguments: String,
+    #[command(flatten)]
+    flags: Flags,
+}
+
+impl Call {
+    pub fn run(self) -> Result<()> {
+        let json = match self.arguments.as_str() {
+            "-" => io::read_to_string(io::stdin()).map_err(|cause| error!(BadRequest, "standard input: {cause}"))?,
+            _ => self.arguments,
+        };
+        // PowerShell puts a byte order mark before what it pipes.
+        let arguments = serde_json::from_str(json.trim_start_matches('\u{feff}')).map_err(|cause| {
+            error!(BadRequest, "the arguments are not JSON ({cause}); they look like '{{\"action\": \"status\"}}'")
+        })?;
+        let toolbox = self.flags.toolbox()?;
+        if self.flags.launch_at_start {
+            flags::launch(&toolbox)?;
+        }
+        let reply = toolbox.call("estragon call", &self.tool, arguments)?;
+        let mut text = reply.text.strip_suffix('\n').unwrap_or(&reply.text).to_owned();
+        for image in &reply.images {
+            let path = save(image).map_err(|cause| Error::io("saving the picture", &cause))?;
+            text += &format!("\n{}", path.display());
+        }
+        match writeln!(io::stdout(), "{text}") {
+            Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => Err(Error::io("standard output", &cause)),
+            _ => Ok(()),
+        }
+    }
+}
+
+fn save(image: &Image) -> io::Result<PathBuf> {
+    let suffix = format!(".{}", image.mime.trim_start_matches("image/"));
+    let (mut file, path) = tempfile::Builder::new().prefix("estragon-").suffix(&suffix).tempfile()?.keep()?;
+    file.write_all(&BASE64_STANDARD.decode(&image.base64).map_err(io::Error::other)?)?;
+    Ok(path)
+}

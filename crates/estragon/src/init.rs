@@ -1,0 +1,66 @@
+//! `estragon init`
+
+use std::path::{Path, PathBuf};
+
+use catalog::{Error, Permissions, Result, error};
+use project::{ADDON_DIR, Project};
+use toolbox::Target;
+
+use crate::addon;
+
+#[derive(clap::Args)]
+pub struct Init {
+    /// The project's folder [default: the project around the working directory]
+    dir: Option<PathBuf>,
+    /// Allow clients only to read
+    #[arg(long)]
+    read_only: bool,
+}
+
+impl Init {
+    pub fn run(self) -> Result<()> {
+        let project = match &self.dir {
+            Some(dir) => Project::open(dir)?,
+            None => std::env::current_dir().ok().and_then(|dir| Project::around(&dir)).ok_or_else(|| {
+                error!(NotFound, "no project.godot here or in a folder above; name the project: estragon init DIR")
+            })?,
+        };
+        let target = Target::new(&toolbox::home()?, project);
+        let root = target.project.root();
+        addon::install(root).map_err(|cause| Error::io(format!("installing in {}", root.display()), &cause))?;
+        target.permit(&Permissions { connections: true, edits: !self.read_only, runs: !self.read_only })?;
+
+        println!("Installed {ADDON_DIR} in {}. Git ignores it, and project.godot is unchanged.", root.display());
+        if self.read_only {
+            println!("On this device, your AI clients may now read this project, but not edit or run it.");
+        } else {
+            println!(
+                "On this device, your AI clients may now read, edit and run this project (--read-only allows only \
+                 reads).\nRunning the game is no sandbox: the AI's code runs with your full rights."
+            );
+        }
+        println!("If the project is open in Godot, reload it (Project > Reload Current Project).");
+
+        let program = std::env::current_exe().unwrap_or_else(|_| "estragon".into());
+        let server = serde_json::json!({"command": program.to_string_lossy(), "args": ["mcp", "--project", root.to_string_lossy()]});
+        println!("\nTo connect an MCP client, add this server to its configuration:\n  \"estragon\": {server}");
+        println!(
+            "or, for Claude Code:\n  claude mcp add estragon -- {} mcp --project {}",
+            quoted(&program),
+            quoted(root)
+        );
+        Ok(())
+    }
+}
+
+/// A path as one word of a shell command.
+fn quoted(path: &Path) -> String {
+    let path = path.to_string_lossy();
+    if path.chars().all(|c| c.is_alphanumeric() || "/._-".contains(c)) {
+        path.into()
+    } else if cfg!(windows) {
+        format!("\"{path}\"")
+    } else {
+        format!("'{}'", path.replace('\'', r"'\''"))
+    }
+}

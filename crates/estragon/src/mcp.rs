@@ -1,0 +1,115 @@
+//! `estragon mcp`, and the only code that knows MCP.
+
+use std::sync::Arc;
+
+use catalog::listing::{self, FreeForm, ListedTool};
+use catalog::{Effect, Error, Reply, Result, bail, limits};
+use rmcp::model::{
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, InitializeResult,
+    ListToolsResult, PaginatedRequestParams, ServerCapabilities, Tool, ToolAnnotations,
+};
+use rmcp::service::{RequestContext, ServerInitializeError};
+use rmcp::transport::async_rw::AsyncRwTransport;
+use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+use toolbox::Toolbox;
+
+use crate::flags::{self, Flags};
+
+#[derive(clap::Args)]
+pub struct Mcp {
+    /// Declare free-form objects as JSON text, for clients that refuse an object with no listed properties
+    #[arg(long)]
+    objects_as_text: bool,
+    #[command(flatten)]
+    flags: Flags,
+}
+
+impl Mcp {
+    pub fn run(self) -> Result<()> {
+        let toolbox = self.flags.toolbox()?;
+        if self.flags.launch_at_start {
+            let toolbox = Arc::clone(&toolbox);
+            std::thread::spawn(move || flags::launch(&toolbox).map_err(|error| eprintln!("{error}")));
+        }
+        let free_form = if self.objects_as_text { FreeForm::Text } else { FreeForm::Object };
+        let server = Server { toolbox, tools: self.flags.tools(), free_form };
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+        let runtime = runtime.map_err(|cause| Error::io("starting the server", &cause))?;
+        let outcome = runtime.block_on(server.serve_stdio());
+        // A call that still waits for the editor has nobody left to answer to.
+        runtime.shutdown_background();
+        outcome
+    }
+}
+
+struct Server {
+    toolbox: Arc<Toolbox>,
+    tools: Vec<&'static catalog::Tool>,
+    free_form: FreeForm,
+}
+
+impl Server {
+    async fn serve_stdio(self) -> Result<()> {
+        let (input, output) = rmcp::transport::io::stdio_pipes();
+        // Above the toolbox's own limit, whose error says what to do.
+        let transport = AsyncRwTransport::new_server(input, output).with_max_line_length(2 * limits::REQUEST_BYTES);
+        match self.serve(transport).await {
+            Ok(running) => drop(running.waiting().await),
+            Err(ServerInitializeError::ConnectionClosed(_)) => {}
+            Err(cause) => bail!(BadRequest, "this command is for an MCP client to run: {cause}"),
+        }
+        Ok(())
+    }
+}
+
+impl ServerHandler for Server {
+    fn get_info(&self) -> InitializeResult {
+        InitializeResult::new(ServerCapabilities::builder().enable_tools().build())
+            .with_server_info(Implementation::new("estragon", env!("CARGO_PKG_VERSION")))
+            .with_instructions(listing::INSTRUCTIONS)
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> std::result::Result<ListToolsResult, ErrorData> {
+        let listed = listing::list(&self.tools, self.free_form);
+        Ok(ListToolsResult::with_all_items(listed.into_iter().map(declare).collect()))
+    }
+
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> std::result::Result<CallToolResponse, ErrorData> {
+        let client = context.client_info().map_or_else(|| "MCP client".into(), |client| client.name);
+        let toolbox = Arc::clone(&self.toolbox);
+        let call = move || toolbox.call(&client, &request.name, request.arguments.unwrap_or_default().into());
+        let outcome = tokio::task::spawn_blocking(call).await;
+        Ok(render(outcome.unwrap_or_else(|panic| bail!(Internal, "{panic}"))).into())
+    }
+}
+
+fn declare(tool: ListedTool) -> Tool {
+    let reads = tool.effect == Effect::Read;
+    // An edit can be undone and what it overwrites is kept, but it does more than add. Only a run reaches
+    // beyond the project.
+    let annotations = ToolAnnotations::new()
+        .read_only(reads)
+        .destructive(!reads)
+        .idempotent(reads)
+        .open_world(tool.effect == Effect::Run);
+    Tool::new(tool.name, tool.description, tool.input_schema).with_annotations(annotations)
+}
+
+/// Text and pictures only: some clients drop the text of a result that has structured content.
+fn render(outcome: Result<Reply>) -> CallToolResult {
+    match outcome {
+        Ok(reply) => {
+            let images = reply.images.into_iter().map(|image| ContentBlock::image(image.base64, image.mime));
+            CallToolResult::success(std::iter::once(ContentBlock::text(reply.text)).chain(images).collect())
+        }
+        Err(error) => CallToolResult::error(vec![ContentBlock::text(error.to_string())]),
+    }
+}

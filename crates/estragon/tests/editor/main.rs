@@ -1,0 +1,7 @@
+//! The program and the real Godot editor, driven as a client and a person would drive them.
+//!
+//! `cargo xtask test` installs what these tests need and runs them.
+
+mod harness;
+
+mod fixture;

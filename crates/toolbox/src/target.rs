@@ -1,0 +1,99 @@
+//! Which project a call is about.
+
+use std::path::PathBuf;
+use std::sync::{Mutex, OnceLock, PoisonError};
+
+use catalog::{Effect, Error, Permissions, Result, bail, error};
+use link::{EditorRecord, Home, ProjectHome};
+use project::Project;
+
+const PERMISSIONS: &str = "permissions";
+
+/// A project, with what this device knows about it.
+#[derive(Clone, Debug)]
+pub struct Target {
+    pub project: Project,
+    pub state: ProjectHome,
+    home: Home,
+}
+
+impl Target {
+    pub fn new(home: &Home, project: Project) -> Self {
+        Self { state: home.project(project.root()), project, home: home.clone() }
+    }
+
+    pub fn permit(&self, permissions: &Permissions) -> Result<()> {
+        self.state.store(PERMISSIONS, permissions).map_err(|cause| Error::io("storing the permissions", &cause))
+    }
+
+    pub(crate) fn check(&self, effect: Effect) -> Result<()> {
+        let stored: Permissions =
+            self.state.load(PERMISSIONS).map_err(|cause| Error::io("reading the permissions", &cause))?;
+        stored.check(effect).map_err(|error| error.at(self.project.root().display()))
+    }
+
+    /// The editors that have it open, the one that takes writes first.
+    pub(crate) fn editors(&self) -> Vec<EditorRecord> {
+        self.home.editors().into_iter().filter(|editor| editor.project == self.project.root()).collect()
+    }
+}
+
+pub(crate) struct Targets {
+    given: Option<PathBuf>,
+    /// The project that was given or lies around the working directory.
+    fixed: OnceLock<Option<Target>>,
+    /// Without one, the project of the latest call.
+    followed: Mutex<Option<Target>>,
+}
+
+impl Targets {
+    pub fn new(given: Option<PathBuf>) -> Self {
+        Self { given, fixed: OnceLock::new(), followed: Mutex::default() }
+    }
+
+    /// The project for a call. When it changes under a client, one call fails to say so: that call was meant
+    /// for the earlier project.
+    pub fn current(&self, home: &Home) -> Result<Target> {
+        if let Some(fixed) = self.fixed(home)? {
+            return Ok(fixed);
+        }
+        let target = self.peek(home)?;
+        match self.followed.lock().unwrap_or_else(PoisonError::into_inner).replace(target.clone()) {
+            Some(earlier) if earlier.project != target.project => bail!(
+                NoEditor,
+                "nothing was done: the editor started last now has {} open, not {}; further calls go to it",
+                target.project.root().display(),
+                earlier.project.root().display()
+            ),
+            _ => Ok(target),
+        }
+    }
+
+    /// Like [`Self::current`], without taking note of a change.
+    pub fn peek(&self, home: &Home) -> Result<Target> {
+        if let Some(fixed) = self.fixed(home)? {
+            return Ok(fixed);
+        }
+        match home.editors().into_iter().max_by_key(|editor| editor.started) {
+            Some(editor) => Ok(Target::new(home, Project::open(&editor.project)?)),
+            None => self.followed.lock().unwrap_or_else(PoisonError::into_inner).clone().ok_or_else(|| {
+                error!(
+                    NoEditor,
+                    "no editor is open, and the working directory is in no Godot project; open a project that \
+                     `estragon init` has set up, or start estragon with --project DIR"
+                )
+            }),
+        }
+    }
+
+    fn fixed(&self, home: &Home) -> Result<Option<Target>> {
+        if let Some(known) = self.fixed.get() {
+            return Ok(known.clone());
+        }
+        let project = match &self.given {
+            Some(dir) => Some(Project::open(dir).map_err(|error| error.at("--project"))?),
+            None => std::env::current_dir().ok().and_then(|dir| Project::around(&dir)),
+        };
+        Ok(self.fixed.get_or_init(|| project.map(|project| Target::new(home, project))).clone())
+    }
+}
