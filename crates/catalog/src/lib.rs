@@ -13,6 +13,7 @@ pub mod limits;
 pub mod listing;
 pub mod manual;
 pub mod ops;
+pub mod outline;
 mod permissions;
 mod reply;
 pub mod tools;

@@ -1,1 +1,29 @@
+//! The library that the Godot editor loads.
+//!
+//! A call travels from [`serve`] (socket, gate, frame hook) through [`dispatch`] to a handler. Handlers that
+//! change anything do so through a [`journal::Journal`], and so never write undo code. All that is not in
+//! Godot's documented API sits in [`engine::internals`].
 
+mod capture;
+mod dispatch;
+mod engine;
+mod files;
+mod inspect;
+mod journal;
+mod ops;
+mod plugin;
+mod scenes;
+mod serve;
+mod session;
+mod values;
+
+use godot::prelude::*;
+
+struct Estragon;
+
+#[gdextension(entry_symbol = estragon_library_init)]
+unsafe impl ExtensionLibrary for Estragon {
+    fn on_main_loop_frame() {
+        serve::frame();
+    }
+}

@@ -5,6 +5,7 @@
 
 mod checkpoints;
 mod disk;
+pub mod gdscript;
 mod paths;
 pub mod references;
 pub mod search;

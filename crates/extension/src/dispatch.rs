@@ -1,0 +1,60 @@
+//! From a decoded call to its handler.
+
+use catalog::tools::catalog::Catalog;
+use catalog::tools::editor::Editor;
+use catalog::tools::inspect::Inspect;
+use catalog::tools::view::View;
+use catalog::{Action, Call, Effect, Reply, Result, bail};
+
+use crate::files::outside;
+use crate::journal::walk::{self, Direction};
+use crate::scenes::{actions, save};
+use crate::serve::life;
+use crate::session::{session, take_notes};
+use crate::{capture, inspect, ops};
+
+/// Answers a call, with the notes that gathered since the last one first.
+pub async fn answer(call: Call) -> Result<Reply> {
+    let result = handle(call).await;
+    let notes: String = take_notes().iter().map(|note| format!("\nNote: {note}")).collect();
+    match result {
+        Ok(reply) if notes.is_empty() => Ok(reply),
+        Ok(reply) => Ok(Reply { text: format!("{}\n{}", notes.trim_start(), reply.text), ..reply }),
+        Err(error) => Err(catalog::Error { message: error.message + &notes, ..error }),
+    }
+}
+
+async fn handle(Call { action, limit }: Call) -> Result<Reply> {
+    session().permissions()?.check(action.effect())?;
+    if action.effect() != Effect::Read && !matches!(action, Action::Editor(Editor::Quit(_))) {
+        life::require_writer()?;
+    }
+    outside::catch_up().await;
+    match action {
+        Action::Edit(edit) => ops::edit(edit).await,
+        Action::Inspect(action) => match action {
+            Inspect::Status(_) => inspect::status(),
+            Inspect::Tree(tree) => inspect::tree(&tree, limit),
+            Inspect::Get(get) => inspect::get(&get),
+            Inspect::Find(find) => inspect::find(&find, limit),
+            Inspect::Settings(settings) => inspect::settings(&settings),
+            Inspect::History(history) => inspect::history(&history),
+            Inspect::Log(log) => Ok(inspect::log(&log, limit)),
+        },
+        Action::Editor(action) => match action {
+            Editor::Launch(_) => inspect::status(),
+            Editor::Quit(_) => life::quit(),
+            Editor::Open(open) => actions::open(&open).await,
+            Editor::New(new) => actions::new(&new).await,
+            Editor::Save(request) => save::save(&request).await,
+            Editor::Close(close) => actions::close(&close).await,
+            Editor::Undo(undo) => walk::walk(Direction::Undo, undo.scene, undo.steps, undo.person_asked).await,
+            Editor::Redo(redo) => walk::walk(Direction::Redo, redo.scene, redo.steps, redo.person_asked).await,
+            Editor::Select(select) => actions::select(&select).await,
+            Editor::Screen(screen) => actions::screen(&screen),
+        },
+        Action::View(View::Capture(request)) => capture::capture(&request).await,
+        Action::Catalog(Catalog::Class(class)) => inspect::class(&class),
+        Action::Catalog(_) | Action::File(_) => bail!(Internal, "the program answers this call without the editor"),
+    }
+}

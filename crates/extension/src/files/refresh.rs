@@ -1,0 +1,77 @@
+//! Making the editor see a file as it now is on disk.
+
+use catalog::Result;
+use godot::classes::resource_loader::CacheMode;
+use godot::classes::{PackedScene, ResourceLoader, Script, Shader, ShaderInclude};
+use godot::prelude::*;
+use project::ResPath;
+use project::text::Text;
+
+use super::{load, outside};
+use crate::engine::{buffers, filesystem, internals};
+use crate::journal::unsaved;
+use crate::scenes::rebuild;
+
+/// What Godot's own importers take. An addon's are known by the `.import` file that they leave.
+const IMPORTED: [&str; 30] = [
+    "png", "jpg", "jpeg", "webp", "svg", "bmp", "tga", "hdr", "exr", "wav", "ogg", "mp3", "ttf", "otf", "ttc", "otc",
+    "woff", "woff2", "pfb", "pfm", "fnt", "font", "gltf", "glb", "fbx", "dae", "obj", "escn", "csv", "glsl",
+];
+
+pub fn is_imported(path: &ResPath) -> bool {
+    IMPORTED.contains(&path.extension().as_str()) || path.companion("import").exists()
+}
+
+/// Whether Godot passes over the file, because a folder above it is hidden or holds `.gdignore`.
+fn is_ignored(path: &ResPath) -> bool {
+    let folders = path.file().ancestors().skip(1).take(path.relative().matches('/').count());
+    path.relative().split('/').any(|name| name.starts_with('.'))
+        || folders.into_iter().any(|dir| dir.join(".gdignore").exists())
+}
+
+/// `paths` were written or removed.
+pub fn refresh(paths: &[ResPath]) -> Result<()> {
+    let paths: Vec<_> = paths.iter().filter(|path| !is_ignored(path)).collect();
+    // All names first, so that a script finds the class that another of these declares.
+    for path in &paths {
+        filesystem().update_file(path.as_str());
+        outside::mark_known(path);
+    }
+    let (imported, native): (Vec<_>, Vec<_>) =
+        paths.into_iter().filter(|path| path.exists()).partition(|path| is_imported(path));
+    if !imported.is_empty() {
+        filesystem().reimport_files(&imported.iter().map(|path| GString::from(path.as_str())).collect());
+    }
+    native.into_iter().try_for_each(reload)
+}
+
+fn reload(path: &ResPath) -> Result<()> {
+    let Some(resource) = load::cached(path.as_str()) else { return Ok(()) };
+    let mut buffer = buffers::of(path)?;
+    if buffer.as_ref().is_some_and(buffers::Buffer::is_unsaved) {
+        // The person's text wins for now, and Godot asks them about the file when they come back to it.
+        return Ok(());
+    }
+    let text = || Ok::<_, catalog::Error>(Text::decode(path, &path.read()?)?.content);
+    if let Ok(mut script) = resource.clone().try_cast::<Script>() {
+        script.set_source_code(&text()?);
+        script.reload_ex().keep_state(true).done();
+    } else if let Ok(mut shader) = resource.clone().try_cast::<ShaderInclude>() {
+        shader.set_code(&text()?);
+    } else if let (Ok(mut shader), "gdshader") = (resource.clone().try_cast::<Shader>(), path.extension().as_str()) {
+        shader.set_code(&text()?);
+    } else if !resource.is_class("TextFile") {
+        if resource.clone().try_cast::<PackedScene>().is_ok() {
+            rebuild::before_change_of(path.as_str())?;
+        }
+        ResourceLoader::singleton().load_ex(path.as_str()).cache_mode(CacheMode::REPLACE).done();
+        unsaved::mark_saved(path.as_str());
+    }
+    if let Some(buffer) = &mut buffer {
+        buffer.show_saved(&text()?);
+    }
+    if buffer.is_some() || resource.is_class("Script") {
+        internals::announce_saved(&resource)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,9 @@
+//! The `inspect` tool, and the part of `catalog class` that only the editor can answer.
+
+mod class;
+mod editor;
+mod nodes;
+
+pub use class::class;
+pub use editor::{history, log, settings, status};
+pub use nodes::{find, get, tree};

@@ -1,0 +1,314 @@
+//! Setting properties, and making sure that the engine took them.
+
+use catalog::value::{brief, shorten};
+use catalog::{Code, Result, bail, error};
+use godot::classes::{Container, Control, Resource, Script};
+use godot::prelude::*;
+use serde_json::{Map, Value};
+
+use crate::engine::{self, classes, log};
+use crate::files::refresh::is_imported;
+use crate::files::{load, outside};
+use crate::journal::Journal;
+use crate::scenes::Scene;
+use crate::values::kind::Kind;
+use crate::values::nested::{self, Part};
+use crate::values::properties::{self, Property};
+use crate::values::{self, Reader, Writer};
+
+/// Not stored under these names, but known to end up in a transform or in offsets.
+const SPATIAL: [&str; 12] = [
+    "position",
+    "rotation",
+    "rotation_degrees",
+    "scale",
+    "size",
+    "transform",
+    "basis",
+    "quaternion",
+    "global_position",
+    "global_rotation",
+    "global_rotation_degrees",
+    "global_transform",
+];
+
+pub struct Assigner<'a> {
+    pub journal: &'a mut Journal,
+    pub scene: Option<&'a Scene>,
+    /// What the caller would not expect.
+    pub warnings: Vec<String>,
+}
+
+/// The object whose property is being set.
+#[derive(Clone)]
+struct Holder {
+    object: Gd<Object>,
+    label: String,
+    /// The resource file that stores it, unless the scene does.
+    file: Option<Gd<Resource>>,
+}
+
+/// What the engine made of a value.
+enum Outcome {
+    Held,
+    Adjusted(String),
+    Refused(catalog::Error),
+}
+
+/// Sets the properties of a resource that nothing refers to yet.
+pub fn fill_new<'p>(
+    resource: &Gd<Resource>,
+    scene: Option<&Scene>,
+    props: impl Iterator<Item = (&'p String, &'p Value)>,
+) -> Result<()> {
+    let mut journal = Journal::default();
+    journal.mark_fresh(resource.instance_id());
+    let mut assigner = Assigner { journal: &mut journal, scene, warnings: Vec::new() };
+    let result = assigner.set_all(&resource.clone().upcast(), &classes::name_of(resource), None, props);
+    assigner.warnings.into_iter().for_each(crate::session::note);
+    if journal.touches_files() {
+        journal.roll_back();
+        bail!(BadRequest, "a new resource cannot change another file's properties; use the resource op for that");
+    }
+    result
+}
+
+/// What `object` now holds under `names`, as JSON for a reply.
+pub fn read_back<'p>(object: &Gd<Object>, scene: Option<&Scene>, names: impl Iterator<Item = &'p String>) -> String {
+    let held = |name: &String| {
+        let (value, kind) = nested::get_if_there(object, name)
+            .or_else(|| Some((Variant::nil(), Kind::Any)).filter(|_| properties::find(object, name).is_some()))?;
+        let json = Writer::new(scene).write(&value, &kind);
+        let is_long = json.to_string().len() > 200;
+        Some((name.clone(), if is_long { shorten(json.to_string().replace('"', ""), 60).into() } else { json }))
+    };
+    let map: Map<_, _> = names.filter_map(held).collect();
+    if map.is_empty() { String::new() } else { format!(" {}", Value::from(map)) }
+}
+
+impl Assigner<'_> {
+    /// `label` names `object` to the caller, and `file` is the resource file that stores it.
+    pub fn set_all<'p>(
+        &mut self,
+        object: &Gd<Object>,
+        label: &str,
+        file: Option<Gd<Resource>>,
+        props: impl Iterator<Item = (&'p String, &'p Value)>,
+    ) -> Result<()> {
+        let holder = Holder { object: object.clone(), label: label.into(), file };
+        let mut props: Vec<_> = props.collect();
+        // These decide which other properties there are.
+        props.sort_by_key(|(name, _)| !matches!(name.as_str(), "script" | "shader"));
+        let watched = (!props.is_empty()).then(|| self.journal.watch(object)).flatten();
+        let result = self.set_in_any_order(&holder, &props);
+        self.journal.keep_side_effects(watched);
+        result
+    }
+
+    /// A value may fit only after a later one is set, as `frame` after `hframes`, so it gets a second try.
+    fn set_in_any_order(&mut self, holder: &Holder, props: &[(&String, &Value)]) -> Result<()> {
+        let mut unsettled = Vec::new();
+        for (index, (name, json)) in props.iter().enumerate() {
+            match self.set(holder, &name.split(':').collect::<Vec<_>>(), json) {
+                Ok(Outcome::Held) => {}
+                Err(error) if error.code != Code::NotFound => return Err(error),
+                first => unsettled.push((index, first)),
+            }
+        }
+        for (index, first) in unsettled {
+            let (name, json) = props[index];
+            let second = (props.len() > 1).then(|| self.set(holder, &name.split(':').collect::<Vec<_>>(), json));
+            let last = match (first, second) {
+                // The second try found the value that the first had been adjusted to.
+                (first @ Ok(Outcome::Adjusted(_)), Some(Ok(Outcome::Refused(_)))) | (first, None) => first,
+                (_, Some(second)) => second,
+            };
+            match last? {
+                Outcome::Held => {}
+                Outcome::Adjusted(warning) => self.warnings.push(warning),
+                Outcome::Refused(error) => return Err(error),
+            }
+        }
+        Ok(())
+    }
+
+    fn set(&mut self, holder: &Holder, path: &[&str], json: &Value) -> Result<Outcome> {
+        let Holder { object, label, .. } = holder;
+        let name = path[0];
+        refuse_special(holder, name)?;
+        let property = properties::find(object, name).ok_or_else(|| properties::missing(object, label, name))?;
+        let old = object.get(&property.key);
+        let resets = json.is_null()
+            && path.len() == 1
+            && (name.starts_with("theme_override_") || name.contains("shader_parameter"));
+        let mut outcome = Outcome::Held;
+        let new = match resets {
+            true => Variant::nil(),
+            false => match self.replace(
+                holder,
+                (&old, &property.kind),
+                &format!("{label}:{name}"),
+                (&path[1..], json),
+                &mut outcome,
+            )? {
+                Some(new) => new,
+                None => return Ok(outcome),
+            },
+        };
+        self.prepare(holder, &property, &new)?;
+        let unstored = (!property.is_stored() && !SPATIAL.contains(&name)).then(|| properties::snapshot(object));
+        let cursor = log::cursor();
+        self.journal.set(object, &property.key, &new);
+
+        let held = object.get(&property.key);
+        let shown = |value: &Variant| brief(&Writer::new(self.scene).write(value, &property.kind));
+        if values::same(&held, &old) && !values::same(&held, &new) && !resets {
+            let said = log::said_since(cursor);
+            return Ok(Outcome::Refused(error!(
+                BadRequest,
+                "{label}:{name} does not take {}; it stays {}{said}",
+                shown(&new),
+                shown(&old)
+            )));
+        }
+        if !values::same(&held, &old) && unstored.is_some_and(|before| before == properties::snapshot(object)) {
+            bail!(
+                BadRequest,
+                "{label}:{name} is not stored in a scene, so setting it here would not last; set it from a script"
+            );
+        }
+        Ok(match values::same(&held, &new) || resets {
+            true => outcome,
+            false => Outcome::Adjusted(format!("{label}:{name} holds {}, not {}", shown(&held), shown(&new))),
+        })
+    }
+
+    /// The value to put in place of `old` so that `path` within it holds `json`. Nothing if `old` is a
+    /// resource that could be changed where it is.
+    fn replace(
+        &mut self,
+        holder: &Holder,
+        (old, kind): (&Variant, &Kind),
+        label: &str,
+        (path, json): (&[&str], &Value),
+        outcome: &mut Outcome,
+    ) -> Result<Option<Variant>> {
+        let Some((name, rest)) = path.split_first() else {
+            let scene = self.scene.filter(|_| holder.file.is_none());
+            let value = Reader { scene, holder: Some(&holder.object) }
+                .read(json, kind, old)
+                .map_err(|error| error.at(label))?;
+            if let (Some(file), Some(resource)) = (&holder.file, engine::object::<Resource>(&value)) {
+                load::require_no_cycle(&resource, &file.get_path().to_string())?;
+            }
+            return Ok(Some(value));
+        };
+        if engine::object::<Node>(old).is_some() {
+            bail!(BadRequest, "{label} is a node; name that node in an op of its own");
+        }
+        if let Some(resource) = engine::object::<Resource>(old) {
+            let (own, file) = self.changeable(&resource, holder, label)?;
+            let inner = Holder { object: own.clone().upcast(), label: label.into(), file };
+            let watched = self.journal.watch(&inner.object);
+            let result = self.set(&inner, path, json);
+            self.journal.keep_side_effects(watched);
+            *outcome = result?;
+            return Ok((own != resource).then(|| own.to_variant()));
+        }
+        let part = Part::of(old, kind, name, label)?;
+        let new = self.replace(holder, (&part.value, &part.kind), &format!("{label}:{name}"), (rest, json), outcome)?;
+        Ok(new.map(|new| part.put_into(old, new)))
+    }
+
+    /// `resource`, or a copy if changes to it would not be saved; and the file that will store it.
+    fn changeable(
+        &mut self,
+        resource: &Gd<Resource>,
+        holder: &Holder,
+        label: &str,
+    ) -> Result<(Gd<Resource>, Option<Gd<Resource>>)> {
+        let path = resource.get_path().to_string();
+        if resource.is_class("Script") {
+            bail!(Forbidden, "{label} is a script; change its file with write or patch");
+        }
+        let (file, is_inline) = path.split_once("::").map_or((path.as_str(), false), |(file, _)| (file, true));
+        let home = holder.file.as_ref().map(|file| file.get_path().to_string()).or_else(|| self.scene.map(Scene::path));
+        if path.is_empty() || Some(file) == home.as_deref() || !godot::classes::FileAccess::file_exists(file) {
+            return Ok((resource.clone(), holder.file.clone()));
+        }
+        let file = load::existing(file)?;
+        if !is_inline || !(file.is_scene() || is_imported(&file)) {
+            return Ok((resource.clone(), Some(changeable_file(&file)?)));
+        }
+        let copy = resource.duplicate_resource();
+        self.journal.mark_fresh(copy.instance_id());
+        self.warnings.push(format!("{label} belonged to {file}, so it is now a copy of its own"));
+        Ok((copy, holder.file.clone()))
+    }
+
+    fn prepare(&mut self, holder: &Holder, property: &Property, new: &Variant) -> Result<()> {
+        let Holder { object, label, file } = holder;
+        if let (Some(script), "script") = (engine::object::<Script>(new), property.name.as_str()) {
+            let base = script.get_instance_base_type();
+            if !base.is_empty() && !object.is_class(&GString::from(&base)) {
+                bail!(
+                    BadRequest,
+                    "{} extends {base}, which {label} ({}) is not",
+                    script.get_path(),
+                    object.get_class()
+                );
+            }
+        }
+        if let Some(file) = file {
+            self.journal.touch(file);
+        }
+        // A preset is ignored unless the control is laid out by anchors.
+        if property.name == "anchors_preset" && object.get("layout_mode") == 0.to_variant() {
+            self.journal.set(object, &"layout_mode".into(), &1.to_variant());
+        }
+        Ok(())
+    }
+}
+
+/// The resource of a file whose properties an op may change.
+pub fn changeable_file(file: &project::ResPath) -> Result<Gd<Resource>> {
+    if is_imported(file) {
+        bail!(BadRequest, "{file} is imported, so changes to its properties would not be saved");
+    }
+    file.check_writable()?;
+    outside::notice(file)?;
+    let resource = load::resource(file.as_str())?;
+    if file.is_scene()
+        || resource.is_class("Script")
+        || file.extension().starts_with("gdshader")
+        || resource.is_class("JSON")
+    {
+        bail!(BadRequest, "{file} is not a resource file; change a scene with node ops, and text with write or patch");
+    }
+    Ok(resource)
+}
+
+fn refuse_special(Holder { object, label, .. }: &Holder, name: &str) -> Result<()> {
+    let is_node = object.is_class("Node");
+    match name {
+        "name" if is_node => bail!(BadRequest, "a node's name is changed by the rename op, so that paths to it follow"),
+        "owner" | "scene_file_path" | "multiplayer" if is_node => bail!(Forbidden, "the editor manages \"{name}\""),
+        "resource_path" | "resource_scene_unique_id" => {
+            bail!(Forbidden, "the editor manages \"{name}\"; move_file moves a file")
+        }
+        _ => {}
+    }
+    let is_layout = SPATIAL.contains(&name) || name.starts_with("anchor") || name.starts_with("offset_");
+    let control =
+        is_layout.then(|| object.clone().try_cast::<Control>().ok()).flatten().filter(|it| !it.is_set_as_top_level());
+    if let Some(container) =
+        control.and_then(|it| it.get_parent()?.try_cast::<Container>().ok()).filter(|it| it.get_class() != "Container")
+    {
+        bail!(
+            BadRequest,
+            "{label} is laid out by its {}, which would overwrite \"{name}\"; set custom_minimum_size or size_flags_horizontal and size_flags_vertical",
+            container.get_class()
+        );
+    }
+    Ok(())
+}

@@ -1,0 +1,57 @@
+//! The editor plugin, which Godot adds by itself: it starts and stops everything else.
+
+use godot::classes::{EditorPlugin, IEditorPlugin, Os};
+use godot::prelude::*;
+
+use crate::{engine, files, journal, scenes, serve, session};
+
+#[derive(GodotClass)]
+#[class(tool, init, internal, base = EditorPlugin)]
+struct EstragonPlugin {
+    base: Base<EditorPlugin>,
+}
+
+#[godot_api]
+impl IEditorPlugin for EstragonPlugin {
+    fn enter_tree(&mut self) {
+        if is_one_off_command() {
+            return;
+        }
+        if let Err(error) = start() {
+            godot_error!("Estragon could not start: {}", error.message);
+        }
+    }
+
+    fn exit_tree(&mut self) {
+        session::end();
+    }
+
+    fn get_unsaved_status(&self, for_scene: GString) -> GString {
+        if for_scene.is_empty() { scenes::shield::unsaved_status().as_str().into() } else { GString::new() }
+    }
+
+    fn save_external_data(&mut self) {
+        scenes::shield::save_held_back();
+    }
+}
+
+fn start() -> catalog::Result<()> {
+    session::begin()?;
+    engine::log::start();
+    journal::history::start();
+    files::outside::start();
+    scenes::disk::start()?;
+    serve::start()
+}
+
+/// Whether this editor only imports, exports or converts, and then exits.
+fn is_one_off_command() -> bool {
+    const FLAGS: [&str; 7] =
+        ["--import", "--export-", "--doctool", "--dump-", "--convert-3to4", "--build-solutions", "--install-android"];
+    // Godot leaves the flags that it has consumed out of its own list, and the system's has those after `--` too.
+    let own = std::env::args_os().map(|argument| argument.to_string_lossy().into_owned());
+    let listed = Os::singleton().get_cmdline_args().to_vec().into_iter().map(String::from);
+    own.take_while(|argument| argument != "--" && argument != "++")
+        .chain(listed)
+        .any(|argument| FLAGS.iter().any(|flag| argument.starts_with(flag)))
+}

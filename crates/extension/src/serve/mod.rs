@@ -1,0 +1,113 @@
+//! Taking calls from the socket and running them on the main thread.
+//!
+//! The frame hook runs after the editor has drawn and before it sleeps. Waiting for calls there, for as long
+//! as the editor would sleep, answers them at once at no cost to the person or the CPU.
+
+pub mod life;
+mod pace;
+pub mod tasks;
+
+use std::cell::Cell;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender, SyncSender};
+use std::time::{Duration, Instant};
+
+use catalog::wire::{Request, Response};
+use catalog::{Call, Result, error};
+
+use self::pace::Pace;
+use crate::engine::{self, internals};
+use crate::files::outside;
+use crate::session::{self, state};
+use crate::{dispatch, scenes};
+
+enum Work {
+    Call(Box<Call>),
+    HandOver,
+}
+
+struct Queued {
+    work: Work,
+    reply: SyncSender<Response>,
+    /// Set by whichever comes first: the main thread that starts it, or its client's patience running out.
+    claimed: Arc<AtomicBool>,
+}
+
+#[derive(Default)]
+struct Inbox {
+    queue: Option<Receiver<Queued>>,
+    /// The first scan is over and the scenes of last time are open.
+    ready: bool,
+}
+
+pub fn start() -> Result<()> {
+    let (sender, queue) = mpsc::channel();
+    state(|inbox: &mut Inbox| inbox.queue = Some(queue));
+    session::subscribe(engine::filesystem(), "sources_changed", |_| {
+        state(|inbox: &mut Inbox| inbox.ready = true);
+        scenes::disk::track_open_scenes();
+    });
+    life::start(move |request| enqueue(request, &sender))
+}
+
+/// Runs on a connection's thread, which also does the decoding.
+fn enqueue(request: Request, queue: &Sender<Queued>) -> Response {
+    let (work, patience) = match request {
+        Request::Call { tool, arguments, patience_ms, .. } => {
+            (Work::Call(Box::new(Call::decode(&tool, &arguments)?)), Duration::from_millis(patience_ms))
+        }
+        Request::HandOver => (Work::HandOver, life::HAND_OVER_PATIENCE),
+    };
+    let (reply, answer) = mpsc::sync_channel(1);
+    let claimed = Arc::new(AtomicBool::new(false));
+    let _ = queue.send(Queued { work, reply, claimed: Arc::clone(&claimed) });
+    let waited = answer.recv_timeout(patience);
+    match (waited, claimed.swap(true, Ordering::SeqCst)) {
+        (Ok(response), _) => response,
+        (Err(RecvTimeoutError::Disconnected), false) => Err(life::closing()),
+        (Err(RecvTimeoutError::Timeout), false) => Err(error!(
+            EditorBusy,
+            "the editor is still starting, importing or saving after {} s; nothing was done, so call again",
+            patience.as_secs()
+        )),
+        (Err(_), true) => answer.recv().unwrap_or_else(|_| Err(error!(Internal, "the editor closed during the call"))),
+    }
+}
+
+/// The frame hook.
+pub fn frame() {
+    thread_local!(static INSIDE: Cell<bool> = const { Cell::new(false) });
+    // Saving and importing run the main loop again from within, for their progress dialog.
+    if !session::is_running() || INSIDE.get() || internals::is_showing_progress() {
+        return;
+    }
+    let Some(queue) = state(|inbox: &mut Inbox| inbox.queue.take_if(|_| inbox.ready)) else { return };
+    INSIDE.set(true);
+    let _ = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| serve(&queue)));
+    INSIDE.set(false);
+    state(|inbox: &mut Inbox| inbox.queue = Some(queue));
+}
+
+fn serve(queue: &Receiver<Queued>) {
+    let mut pace = Pace::begin_frame();
+    outside::note_godots_saves();
+    tasks::resume();
+    if tasks::is_turn_free() && outside::has_unfinished_business() {
+        tasks::spawn_chore(outside::catch_up());
+    }
+    while tasks::is_turn_free() && !life::is_closing() {
+        let Some(patience) = pace.patience(Instant::now()) else { break };
+        let Ok(Queued { work, reply, claimed }) = queue.recv_timeout(patience) else { break };
+        if claimed.swap(true, Ordering::SeqCst) {
+            continue;
+        }
+        match work {
+            Work::Call(call) => tasks::spawn(dispatch::answer(*call), reply),
+            Work::HandOver => drop(reply.send(life::hand_over())),
+        }
+        pace.served();
+    }
+    life::tend(pace.idle_for());
+    pace.end_frame(tasks::is_any_waiting());
+}

@@ -1,0 +1,70 @@
+//! What can be read off a script's text.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::text::lines_at;
+
+/// Comments and strings come first, so that what is inside them is passed over. A `%` after a value is the
+/// remainder operator.
+static NODE_PATH: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r#"(?x)
+        \#[^\n]* | """(?s:.*?)""" | "(?:[^"\\\n]|\\.)*" | '(?:[^'\\\n]|\\.)*'
+        | \$ (?: "([^"\n]+)" | '([^'\n]+)' | (%?\w+(?:/%?\w+)*) )
+        | (?: ^ | [=(\[{,:] | \b(?:return|if|elif|and|or|not|in|await|while) | \n ) [\ \t]* (%[\p{L}_]\w*(?:/%?\w+)*)
+        | (?: ^ | [^.\w] | \bself\. ) (?:get_node|GetNode(?:<\w+>)?) \(\s* \^? "([^"\n]+)" \s*\)
+    "#;
+    Regex::new(pattern).expect("valid")
+});
+
+/// The paths that a script gives to `$`, `%` and its own `get_node`, each with its line.
+pub fn node_paths(source: &str) -> Vec<(usize, String)> {
+    let paths: Vec<_> =
+        NODE_PATH.captures_iter(source).filter_map(|found| found.iter().skip(1).flatten().next()).collect();
+    let lines = lines_at(source, paths.iter().map(|path| path.start()));
+    lines.into_iter().zip(paths.iter().map(|path| path.as_str().to_owned())).collect()
+}
+
+/// The `##` comments, each with the member that it documents. The class's own has an empty name.
+pub fn doc_comments(source: &str) -> Vec<(String, String)> {
+    static DECLARATION: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"^(?:@\w+(?:\(.*?\))?\s+|static\s+)*(?:var|func|signal|const|enum)\s+(\w+)").expect("valid")
+    });
+    let (mut docs, mut above) = (Vec::new(), Vec::new());
+    for line in source.lines() {
+        let (code, comment) =
+            line.split_once("##").map_or((line, None), |(code, comment)| (code, Some(comment.trim())));
+        above.extend(comment);
+        let name = DECLARATION.captures(code).map(|found| found[1].to_owned());
+        if name.is_none() && (code.starts_with('@') || (code.is_empty() && comment.is_some())) {
+            continue;
+        }
+        if !above.is_empty() && (name.is_some() || docs.is_empty()) {
+            docs.push((name.unwrap_or_default(), above.join(" ")));
+        }
+        above.clear();
+    }
+    docs
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn doc_comments_go_with_their_members() {
+        let docs = super::doc_comments(
+            "extends Node\n## A coin.\n\n## Its worth,\n## in points.\n@export var worth = 1\nsignal taken ## Once.\n",
+        );
+        let docs: Vec<_> = docs.iter().map(|(name, doc)| (name.as_str(), doc.as_str())).collect();
+        assert_eq!(docs, [("", "A coin."), ("worth", "Its worth, in points."), ("taken", "Once.")]);
+    }
+
+    #[test]
+    fn paths_are_found_outside_comments_and_strings() {
+        let source = "@onready var a = $HUD/Score\nfunc f(n):\n\t%Gun.fire($\"A b\") # $Not\n\tvar s = \"$Nor %d\" %n\n\t\
+                      get_node(\"../X\").get_node(\"Y\")\n\treturn n %m";
+        let found = super::node_paths(source);
+        let found: Vec<_> = found.iter().map(|(line, path)| (*line, path.as_str())).collect();
+        assert_eq!(found, [(1, "HUD/Score"), (3, "%Gun"), (3, "A b"), (5, "../X")]);
+    }
+}
