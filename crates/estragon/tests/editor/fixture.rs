@@ -2,13 +2,11 @@
 
 use serde_json::json;
 
-use crate::harness::Editor;
-
-const SCENE: &[(&str, &str)] = &[("main.tscn", "[gd_scene format=3]\n\n[node name=\"Main\" type=\"Node2D\"]\n")];
+use crate::harness::{EMPTY_SCENE, Editor};
 
 #[test]
 fn the_person_sees_the_open_scene() {
-    let editor = Editor::headless(SCENE);
+    let editor = Editor::headless(EMPTY_SCENE);
     let seen = editor.person(
         "await frames(2)
         if root:
@@ -20,12 +18,12 @@ fn the_person_sees_the_open_scene() {
 #[test]
 #[should_panic = "ERROR: out of order"]
 fn an_error_in_the_log_fails_the_test() {
-    Editor::headless(SCENE).person("push_error('out of order')");
+    Editor::headless(EMPTY_SCENE).person("push_error('out of order')");
 }
 
 #[test]
 fn keys_reach_a_windowed_editor() {
-    let editor = Editor::windowed(SCENE);
+    let editor = Editor::windowed(EMPTY_SCENE);
     editor.person("root.position.x = 7\nEditorInterface.mark_scene_as_unsaved()");
     editor.xdotool(&["key", "ctrl+s"]);
     editor.wait_until("the scene is saved", || editor.read("main.tscn").contains("Vector2(7, 0)"));

@@ -4,4 +4,11 @@
 
 mod harness;
 
+mod class_reference;
+mod command_line;
+mod connections;
+mod file_tool;
 mod fixture;
+mod life_cycle;
+mod main_job;
+mod protocol;

@@ -12,11 +12,14 @@ use serde_json::{Value, json};
 
 use super::{Owned, PATIENCE, wait_until};
 
+/// Who waits for which response.
+type Waiting = HashMap<u64, Sender<Value>>;
+
 /// Several threads may call at once.
 pub struct Client {
     input: Mutex<ChildStdin>,
-    /// Who waits for which response. It is gone once the server's output has ended.
-    waiting: Arc<Mutex<Option<HashMap<u64, Sender<Value>>>>>,
+    /// Gone once the server's output has ended.
+    waiting: Arc<Mutex<Option<Waiting>>>,
     next_id: AtomicU64,
     server: Owned,
 }
@@ -32,7 +35,7 @@ impl Client {
     pub fn spawn(mut server: Command) -> Self {
         let mut server = Owned(server.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap());
         let output = BufReader::new(server.0.stdout.take().unwrap());
-        let waiting = Arc::new(Mutex::new(Some(HashMap::<u64, Sender<Value>>::new())));
+        let waiting = Arc::new(Mutex::new(Some(Waiting::new())));
         let shared = Arc::clone(&waiting);
         std::thread::spawn(move || {
             for message in output.lines().map_while(|line| serde_json::from_str::<Value>(&line.ok()?).ok()) {
@@ -113,6 +116,10 @@ impl Client {
         let format = picture["mimeType"].as_str().and_then(image::ImageFormat::from_mime_type).expect("a picture");
         let bytes = BASE64_STANDARD.decode(picture["data"].as_str().unwrap()).unwrap();
         (text, image::load_from_memory_with_format(&bytes, format).unwrap().into_rgb8())
+    }
+
+    pub fn pid(&self) -> u32 {
+        self.server.0.id()
     }
 
     /// Closes the server's input, with no signal, and waits for it to end.

@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::io::{Read, Write};
 use std::net::{TcpListener, TcpStream};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::sync::Mutex;
 
@@ -28,27 +28,33 @@ func act():
 pub struct Godot {
     process: Mutex<Owned>,
     person: Mutex<Option<TcpStream>>,
+    root: PathBuf,
     log: PathBuf,
     display: Option<Display>,
 }
 
 impl Godot {
     pub fn headless(project: &Project) -> Self {
-        Self::start(project, None)
+        Self::headless_as(project, project.root())
+    }
+
+    /// The user who owns `project` opens another one.
+    pub fn headless_as(project: &Project, root: &Path) -> Self {
+        Self::start(project, root, None)
     }
 
     pub fn windowed(project: &Project) -> Self {
-        Self::start(project, Some(Display::start()))
+        Self::start(project, project.root(), Some(Display::start()))
     }
 
     /// Returns when the editor has scanned the project and opened its scenes.
-    fn start(project: &Project, display: Option<Display>) -> Self {
+    fn start(project: &Project, root: &Path, display: Option<Display>) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let port = listener.local_addr().unwrap().port().to_string();
         let log = project.scratch("logs").join(&port);
         let output = File::create(&log).unwrap();
         let mut command = project.command(godot());
-        command.arg("--editor").arg("--path").arg(project.root()).args(free_ports()).env("PERSON_PORT", port);
+        command.arg("--editor").arg("--path").arg(root).args(free_ports()).env("PERSON_PORT", port);
         match &display {
             Some(display) => {
                 display.show(command.args(["--rendering-method", "gl_compatibility", "--audio-driver", "Dummy"]))
@@ -57,7 +63,7 @@ impl Godot {
         };
         let child = command.stdin(Stdio::null()).stdout(output.try_clone().unwrap()).stderr(output).spawn();
         let process = Mutex::new(Owned(child.expect("$GODOT runs")));
-        let godot = Self { process, person: Mutex::default(), log, display };
+        let godot = Self { process, person: Mutex::default(), root: root.into(), log, display };
 
         listener.set_nonblocking(true).unwrap();
         godot.wait_until("the editor is up", || {
@@ -89,6 +95,18 @@ impl Godot {
         let failed = news.windows(2).any(|pair| pair[0].contains("SCRIPT ERROR") && pair[1].contains("gdscript://"));
         assert!(!failed, "the person's script failed:\n{}\n{source}", news.join("\n"));
         result
+    }
+
+    /// Blocks the editor's main thread for good, as a long import or an endless loop in a tool script would.
+    pub fn freeze(&self) {
+        self.person(
+            "var freeze := func():
+                FileAccess.open('res://.godot/frozen', FileAccess.WRITE)
+                OS.delay_msec(3_600_000)
+            plugin.set_meta('keep', self)
+            freeze.call_deferred()",
+        );
+        self.wait_until("the editor is frozen", || self.root.join(".godot/frozen").exists());
     }
 
     /// Runs `xdotool` with the editor's window focused.

@@ -3,7 +3,7 @@
 //! An [`Editor`] is what most tests need: a [`Project`], a [`Godot`] that has it open, and a [`Client`] that is
 //! connected through `estragon mcp`. Tests of the life cycle put those together themselves.
 
-#![allow(dead_code, reason = "a toolkit, of which each platform's tests use a part")]
+#![allow(dead_code, unused_imports, reason = "the tests and the benchmarks each use a part")]
 
 mod client;
 mod display;
@@ -21,10 +21,14 @@ use serde_json::Value;
 pub use client::Client;
 pub use display::Display;
 pub use godot::Godot;
-pub use project::Project;
+pub use project::{Project, godot, program};
 
 /// How long anything may take before its test fails. Generous, since tests share the cores.
 const PATIENCE: Duration = Duration::from_secs(90);
+
+/// A project whose main scene is an empty `Node2D` named `Main`.
+pub const EMPTY_SCENE: &[(&str, &str)] =
+    &[("main.tscn", "[gd_scene format=3]\n\n[node name=\"Main\" type=\"Node2D\"]\n")];
 
 /// It has the methods of its [`Project`] too. The main scene, `main.tscn` by default, is open.
 pub struct Editor {

@@ -13,8 +13,6 @@ use tempfile::TempDir;
 
 use super::{Client, profile, wait_until};
 
-const PERSON_PLUGIN: &str = "res://addons/person/plugin.cfg";
-
 /// When it is dropped, it ends the editors that Estragon started for it, and fails the test if the log of any
 /// editor has an error that was not allowed.
 pub struct Project {
@@ -62,10 +60,14 @@ impl Project {
         self.write("addons/person/person.gd", include_str!("person.gd"));
         let about = "name=\"Person\"\ndescription=\"\"\nauthor=\"\"\nversion=\"\"\nscript=\"person.gd\"";
         self.write("addons/person/plugin.cfg", format!("[plugin]\n{about}\n"));
+        self.enable_plugin("res://addons/person/plugin.cfg");
+    }
+
+    pub fn enable_plugin(&self, plugin: &str) {
         let (settings, enabled) = (self.read("project.godot"), "enabled=PackedStringArray(");
         let settings = match settings.split_once(enabled) {
-            Some((before, others)) => format!("{before}{enabled}\"{PERSON_PLUGIN}\", {others}"),
-            None => format!("{settings}\n[editor_plugins]\n\n{enabled}\"{PERSON_PLUGIN}\")\n"),
+            Some((before, others)) => format!("{before}{enabled}\"{plugin}\", {others}"),
+            None => format!("{settings}\n[editor_plugins]\n\n{enabled}\"{plugin}\")\n"),
         };
         self.write("project.godot", settings);
     }
@@ -124,14 +126,14 @@ impl Project {
 
     /// Runs the program to its end: its output, or its error output if it fails.
     pub fn estragon(&self, arguments: &[&str]) -> Result<String, String> {
-        let output = self.command(env!("CARGO_BIN_EXE_estragon")).args(arguments).output().unwrap();
+        let output = self.command(program()).args(arguments).output().unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
         if output.status.success() { Ok(text(output.stdout)) } else { Err(text(output.stderr)) }
     }
 
     /// `estragon mcp` with `flags`. An editor that it starts keeps off the usual ports.
     pub fn mcp(&self, flags: &[&str]) -> Command {
-        let mut command = self.command(env!("CARGO_BIN_EXE_estragon"));
+        let mut command = self.command(program());
         command.arg("mcp").args(flags);
         command.args((!flags.contains(&"--")).then_some("--")).args(free_ports());
         command
@@ -154,7 +156,8 @@ impl Project {
         wait_until("the editor is gone", || self.editors().iter().all(|running| running.pid != editor.pid));
     }
 
-    fn logs(&self) -> String {
+    /// The output of all its editors.
+    pub fn logs(&self) -> String {
         let own = fs::read_dir(self.scratch("logs")).unwrap().map(|entry| entry.unwrap().path());
         let logs = own.chain([self.home().project(&self.root).editor_log()]).filter_map(|path| fs::read(path).ok());
         logs.map(|log| String::from_utf8_lossy(&log).into_owned()).collect()
@@ -188,7 +191,12 @@ pub(super) fn files_under(dir: &Path, skipped: &[&str]) -> BTreeMap<String, Vec<
     entries.filter(|entry| entry.file_type().is_file()).filter_map(read).collect()
 }
 
-pub(super) fn godot() -> OsString {
+/// The install test names a program of its own.
+pub fn program() -> OsString {
+    std::env::var_os("ESTRAGON_TEST_PROGRAM").unwrap_or_else(|| env!("CARGO_BIN_EXE_estragon").into())
+}
+
+pub fn godot() -> OsString {
     std::env::var_os("GODOT").expect("$GODOT names Godot 4.5 or later; `cargo xtask test` sets it")
 }
 
