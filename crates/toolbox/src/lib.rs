@@ -16,7 +16,7 @@ use std::path::PathBuf;
 
 use catalog::tools::catalog::{Catalog, Class};
 use catalog::tools::editor::Editor;
-use catalog::{Action, Call, Code, Error, Reply, Result, bail, limits, listing, manual};
+use catalog::{Action, Call, Error, Reply, Result, bail, limits, listing, manual};
 use link::Home;
 use serde_json::Value;
 
@@ -119,15 +119,30 @@ impl Toolbox {
         if target.is_none() {
             bail!(NotFound, "Godot has no class \"{}\"{}", class.name, api.suggest(&class.name));
         }
-        self.forward(errand).map_err(|mut error| {
-            let is_about_the_name = error.code != Code::NotFound
-                || class.member.as_ref().is_none_or(|member| !error.message.contains(&format!("\"{member}\"")));
-            if is_about_the_name && !error.message.contains("did you mean") {
+        self.forward(errand).or_else(|mut error| {
+            if let Some(base) = engine_base(&error) {
+                return match api.describe(base, class.member.as_deref()) {
+                    Ok(Some(inherited)) => Ok(Reply::text(inherited)),
+                    Err(nowhere) if !error.message.contains("did you mean") => Err(nowhere.at(&class.name)),
+                    _ => Err(error),
+                };
+            }
+            // A name from Godot 3 is a better guess than the editor's nearest spelling.
+            if let Some(hint) = api.renamed(&class.name) {
+                error.message.truncate(error.message.find("; did you mean").unwrap_or(error.message.len()));
+                error.message += &hint;
+            } else if !error.message.contains("did you mean") {
                 error.message += &api.suggest(&class.name);
             }
-            error
+            Err(error)
         })
     }
+}
+
+/// The editor knows only what a project's class declares itself. For any other member it names the classes
+/// that this one extends, the engine's last.
+fn engine_base(error: &Error) -> Option<&str> {
+    error.message.split_once(", and declares no ")?.0.rsplit(' ').next()
 }
 
 /// This user's folder for Estragon's state.

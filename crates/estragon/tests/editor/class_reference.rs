@@ -57,6 +57,10 @@ fn the_editor_answers_for_the_projects_classes() {
     }
     let inherited = editor.call("catalog", json!({"action": "class", "name": "Hero", "member": "look_at"}));
     assert!(inherited.contains("look_at(point: Vector2)"), "{inherited}");
+    for (member, hint) in [("helth", "\"health\"?"), ("look_att", "\"look_at\"?")] {
+        let error = editor.fails("catalog", json!({"action": "class", "name": "Hero", "member": member}));
+        assert!(error.ends_with(hint), "{error}");
+    }
     for (name, hint) in [("Heroe", "\"Hero\"?"), ("Spatial", "\"Node3D\""), ("Sprit2D", "\"Sprite2D\"?")] {
         let error = editor.fails("catalog", json!({"action": "class", "name": name}));
         assert!(error.starts_with("not_found:") && error.ends_with(hint), "{error}");

@@ -113,7 +113,7 @@ fn bad_input_gets_an_error_result_and_the_server_goes_on() {
     let client = project.client(&[]);
     client.write_line("{ not JSON");
     assert!(client.fails("inspcet", json!({})).ends_with("did you mean \"inspect\"?"));
-    assert!(client.fails("inspect", Value::Null).starts_with("bad_request: \"action\" is missing"));
+    assert!(client.fails("inspect", json!({})).starts_with("bad_request: \"action\" is missing"));
     let huge = json!({"ops": [{"op": "write", "path": "res://a.txt", "text": "x".repeat(33 << 20)}]});
     assert!(client.fails("edit", huge).starts_with("too_large: a call holds at most 32 MB"));
     assert!(client.call("catalog", json!({"action": "describe", "name": "connect"})).starts_with("op connect:"));

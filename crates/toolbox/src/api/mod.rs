@@ -29,8 +29,7 @@ pub struct Api {
 
 impl Api {
     pub fn of(home: &Home, engine: &Engine) -> Result<Self> {
-        let version = engine.version.replace(|c: char| !c.is_ascii_alphanumeric() && c != '.', "_");
-        let dir = home.dir().join("api").join(format!("{FORMAT}-{version}"));
+        let dir = home.dir().join("api").join(format!("{FORMAT}-{}", build_name(&engine.version)));
         if !dir.is_dir() {
             write_pages(&engine.path, &dir)
                 .map_err(|cause| error!(Internal, "{} gave no class reference: {cause}", engine.path.display()))?;
@@ -72,11 +71,13 @@ impl Api {
         let files = fs::read_dir(&self.dir).into_iter().flatten().flatten();
         let mut names: Vec<_> = files.filter_map(|file| Some(file.path().file_stem()?.to_str()?.to_owned())).collect();
         names.sort();
-        let mut renamed = renamed::class(name).map(str::to_owned).into_iter().chain([format!("{name}3D")]);
-        match renamed.find(|new| names.contains(new)) {
-            Some(new) => format!("; Godot 4 calls it \"{new}\""),
-            None => suggest(name, names),
-        }
+        self.renamed(name).unwrap_or_else(|| suggest(name, names))
+    }
+
+    /// Like [`Self::suggest`], only for a name from Godot 3.
+    pub fn renamed(&self, name: &str) -> Option<String> {
+        let new = renamed::class(name).map_or_else(|| format!("{name}3D"), str::to_owned);
+        self.page(&new).ok()?.map(|_| format!("; Godot 4 calls it \"{new}\""))
     }
 
     /// The class and then its base classes.
@@ -103,6 +104,14 @@ impl Api {
             Err(cause) => Err(Error::io(format!("delete {}, which is damaged", self.dir.display()), &cause)),
         }
     }
+}
+
+/// `4.6.3.stable.official`, of both `4.6.3-stable (official)`, as a running editor has it, and
+/// `4.6.3.stable.official.7d41c59c4`, as `--version` prints it.
+fn build_name(version: &str) -> String {
+    let words: Vec<_> = version.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    let numbers = words.iter().take_while(|word| word.parse::<u32>().is_ok()).count();
+    words[..words.len().min(numbers + 2)].join(".")
 }
 
 fn page_file(dir: &Path, name: &str) -> PathBuf {
