@@ -4,11 +4,22 @@
 
 mod harness;
 
+mod capture;
 mod class_reference;
 mod command_line;
 mod connections;
+mod file_ops;
 mod file_tool;
 mod fixture;
+mod fixture;
+mod inspecting;
+mod level;
 mod life_cycle;
 mod main_job;
+mod nodes;
+mod outside;
 mod protocol;
+mod random_batches;
+mod saving;
+mod undo;
+mod values;

@@ -3,6 +3,7 @@
 //! Each function fails with a clear error on an engine version where what it needs is gone.
 
 use std::collections::HashMap;
+use std::time::{Duration, Instant};
 
 use catalog::{Error, Result, error};
 use godot::classes::notify::NodeNotification;
@@ -71,6 +72,39 @@ pub fn is_showing_progress() -> bool {
     let Some(dialog) = dialog.and_then(|node| node.try_cast::<Control>().ok()) else { return false };
     state(|found: &mut Found| found.0.insert("ProgressDialog", Some(dialog.instance_id())));
     dialog.is_visible()
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Scan {
+    /// Only waits for one that is under way.
+    None,
+    /// Looks into the folders whose times have changed, to the second.
+    Changes,
+    All,
+}
+
+/// Scans the project's files within the call. Godot does it on a thread, and takes the result in its own
+/// processing.
+pub fn scan_files(scan: Scan) {
+    let mut filesystem = super::filesystem();
+    let finish = || {
+        let deadline = Instant::now() + Duration::from_secs(30);
+        loop {
+            let was_scanning = super::filesystem().is_scanning();
+            super::filesystem().notify(NodeNotification::PROCESS);
+            if !was_scanning || Instant::now() > deadline {
+                return;
+            }
+            std::thread::sleep(Duration::from_micros(200));
+        }
+    };
+    finish();
+    match scan {
+        Scan::None => return,
+        Scan::Changes => filesystem.scan_sources(),
+        Scan::All => filesystem.scan(),
+    }
+    finish();
 }
 
 /// The scene tabs, in the order of `get_open_scene_roots`: each one's index, and whether it shows `(*)`.

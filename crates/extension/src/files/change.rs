@@ -99,7 +99,7 @@ impl FileChange {
             self.companions.extend(companion.read_if_exists()?.map(|bytes| (companion.clone(), bytes)));
         }
         path.remove(&[])?;
-        // Godot deletes the companions and what it imported, and needs the folder for that.
+        // Godot deletes what it imported, which it finds through the companion.
         refresh(std::slice::from_ref(path))?;
         self.companions.iter().try_for_each(|(companion, _)| companion.remove(&[]))?;
         path.remove(&self.made_folders)

@@ -2,19 +2,18 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::sync::{Mutex, PoisonError};
-use std::time::Duration;
 
 use catalog::Result;
 use godot::classes::{IResourceFormatSaver, Resource, ResourceSaver};
 use godot::prelude::*;
 use project::{ResPath, Stamp, Watcher};
 
-use super::refresh::{is_imported, refresh};
+use super::refresh::{is_imported, refresh, register};
 use super::{load, settings};
 use crate::engine::filesystem;
+use crate::engine::internals::{self, Scan};
 use crate::journal::unsaved;
 use crate::scenes::{disk, rebuild};
-use crate::serve::tasks;
 use crate::session::{note, session, state};
 
 /// Past this many changed files, as after a checkout, the editor's own scan is quicker.
@@ -29,7 +28,9 @@ struct Outside {
     started: Option<std::time::SystemTime>,
     /// Resources that changed both on disk and in the editor.
     conflicts: BTreeSet<ResPath>,
-    /// An undo or redo of the person's rewrote a scene, which could not be reloaded from within it.
+    /// Files that an undo or redo could not fully tell the editor about from within its step.
+    pending: BTreeSet<ResPath>,
+    /// Something is pending, or a scene's file has changed, and should not wait for the next call.
     unfinished: bool,
 }
 
@@ -94,6 +95,13 @@ pub fn mark_known(path: &ResPath) {
     });
 }
 
+pub fn look_again(path: &ResPath) {
+    state(|outside: &mut Outside| {
+        outside.pending.insert(path.clone());
+        outside.unfinished = true;
+    });
+}
+
 pub fn has_unfinished_business() -> bool {
     state(|outside: &mut Outside| outside.unfinished)
 }
@@ -117,6 +125,8 @@ fn is_in_conflict(path: &ResPath) -> bool {
         held.as_ref().is_some_and(|resource| unsaved::resources().contains(resource) || by_person(resource));
     if in_conflict {
         state(|outside: &mut Outside| outside.conflicts.insert(path.clone()));
+        // Or else Godot's next scan would find the change, and reload the resource over the unsaved one.
+        filesystem().update_file(path.as_str());
     }
     in_conflict
 }
@@ -166,11 +176,15 @@ pub async fn catch_up() {
     changed.retain(|path| {
         !path.is_companion() && path.name() != "project.godot" && is_changed(path, true) && !is_in_conflict(path)
     });
+    let pending = state(|outside: &mut Outside| std::mem::take(&mut outside.pending));
+    register(&pending.iter().collect::<Vec<_>>());
+    changed.extend(pending.into_iter().filter(is_imported));
     if needs_scan || changed.len() > MOST_ONE_BY_ONE {
-        scan().await;
+        internals::scan_files(if needs_scan { Scan::All } else { Scan::Changes });
         changed.retain(|path| load::cached(path.as_str()).is_some() && !is_imported(path));
     }
     let result = async {
+        settings::update_autoloads();
         refresh(&changed)?;
         disk::catch_up().await?;
         rebuild::finish()
@@ -179,11 +193,4 @@ pub async fn catch_up() {
         note(format!("Catching up with changes on disk failed: {}", error.message));
     }
     state(|outside: &mut Outside| outside.unfinished = false);
-}
-
-async fn scan() {
-    filesystem().scan_sources();
-    tasks::next_frame().await;
-    tasks::until(Duration::from_secs(25), || !filesystem().is_scanning()).await;
-    tasks::next_frame().await;
 }

@@ -7,9 +7,9 @@ use godot::classes::ResourceUid;
 use godot::prelude::*;
 use project::{ResPath, references};
 
-use super::refresh::{is_imported, refresh};
-use super::{load, outside};
-use crate::engine::{self, buffers, filesystem};
+use super::load;
+use super::refresh::{is_imported, refresh, register};
+use crate::engine::{self, buffers};
 use crate::journal::walk::Direction;
 use crate::scenes::{disk, tabs};
 use crate::session::session;
@@ -74,6 +74,7 @@ impl Relocation {
         from.remove(&[])?;
         follow_in_memory(&from, &to, uid.as_deref());
         from.companion("import").remove(&old_folders)?;
+        register(&[&from]);
 
         self.rewrites = copies.into_iter().chain(edits).collect();
         let changed = self.rewrites.iter().filter(|it| !it.path.is_companion());
@@ -81,11 +82,9 @@ impl Relocation {
             is_imported(&it.path) || (it.before != it.after && !matches!(it.path.extension().as_str(), "tscn" | "tres"))
         };
         let (reloaded, followed): (Vec<_>, Vec<_>) = changed.partition(needs_reload);
-        for Rewrite { path, .. } in followed {
-            filesystem().update_file(path.as_str());
-            outside::mark_known(path);
-            disk::mark_in_step(path);
-        }
+        let followed: Vec<_> = followed.iter().map(|it| &it.path).collect();
+        followed.iter().for_each(|path| disk::mark_in_step(path));
+        register(&followed);
         refresh(&reloaded.iter().map(|it| it.path.clone()).collect::<Vec<_>>())
     }
 
@@ -146,8 +145,7 @@ fn follow_in_memory(from: &ResPath, to: &ResPath, uid: Option<&str>) {
     for mut node in nodes.filter(|node| node.get_scene_file_path() == from.as_str()) {
         node.set_scene_file_path(to.as_str());
     }
-    filesystem().update_file(from.as_str());
-    outside::mark_known(from);
+    register(&[from]);
     if let Some(uid) = uid {
         let mut uids = ResourceUid::singleton();
         let id = uids.text_to_id(uid);

@@ -19,6 +19,7 @@ struct OnDisk {
     path: Option<ResPath>,
     stamp: Option<Stamp>,
     bytes: Vec<u8>,
+    autoloads_changed: bool,
 }
 
 pub fn file() -> ResPath {
@@ -39,7 +40,13 @@ pub fn set(name: &str, value: &Variant, order: Option<i32>) {
     if let Some(order) = order.filter(|_| !value.is_nil()) {
         project.set_order(name, order);
     }
-    if let Some(Err(error)) = name.starts_with("autoload/").then(internals::update_autoloads) {
+    state(|known: &mut OnDisk| known.autoloads_changed |= name.starts_with("autoload/"));
+}
+
+/// Makes scripts know the autoloads that [`set`] changed. Their files must be in place by now.
+pub fn update_autoloads() {
+    let is_due = state(|known: &mut OnDisk| std::mem::take(&mut known.autoloads_changed));
+    if let Some(Err(error)) = is_due.then(internals::update_autoloads) {
         note(error.message);
     }
 }

@@ -9,6 +9,7 @@ use crate::engine::internals;
 use crate::files::change::FileChange;
 use crate::files::relocate::Relocation;
 use crate::files::settings;
+use crate::values::properties;
 
 pub enum Change {
     Property {
@@ -103,6 +104,7 @@ pub fn replay(changes: &mut [Change], direction: Direction) -> Vec<String> {
         Direction::Undo => changes.iter_mut().rev().for_each(|change| change.replay(direction, &mut aftermath)),
         Direction::Redo => changes.iter_mut().for_each(|change| change.replay(direction, &mut aftermath)),
     }
+    settings::update_autoloads();
     if let Some(Err(error)) = aftermath.settings_file.map(settings::save_as_it_was) {
         aftermath.notes.push(error.message);
     }
@@ -116,7 +118,7 @@ impl Change {
         match self {
             Self::Property { object, .. } | Self::Restore { object, .. } | Self::Call { object, .. }
                 if !object.is_instance_valid() => {}
-            Self::Property { object, name, old, new } => object.set(&*name, direction.ends(&*old, &*new).1),
+            Self::Property { object, name, old, new } => properties::put(object, name, direction.ends(&*old, &*new).1),
             Self::Restore { object, values } if is_undo => {
                 for (name, value) in values.iter() {
                     if object.get(name) != *value {

@@ -40,7 +40,10 @@ impl Step {
 impl Step {
     fn replay(&mut self, direction: Direction) {
         self.last = direction;
-        for text in replay(&mut self.changes, direction) {
+        state(|known: &mut Histories| known.is_replaying = true);
+        let notes = replay(&mut self.changes, direction);
+        state(|known: &mut Histories| known.is_replaying = false);
+        for text in notes {
             engine::toast(&text);
             note(text);
         }
@@ -72,6 +75,7 @@ struct Histories {
     /// The clock at the person's last step, undo or redo.
     person_acted: u64,
     is_ai_acting: bool,
+    is_replaying: bool,
 }
 
 pub fn manager() -> Gd<EditorUndoRedoManager> {
@@ -120,6 +124,11 @@ pub fn made_at(history: i32, index: i32) -> u64 {
 /// Whether the person has made, undone or redone a step since the editor started.
 pub fn has_person_acted() -> bool {
     state(|known: &mut Histories| known.person_acted > 0)
+}
+
+/// Whether the editor is in the middle of undoing or redoing one of the AI's steps.
+pub fn is_replaying() -> bool {
+    state(|known: &mut Histories| known.is_replaying)
 }
 
 pub(super) fn as_ai<R>(work: impl FnOnce() -> R) -> R {

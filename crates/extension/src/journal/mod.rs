@@ -56,7 +56,7 @@ impl Journal {
             let old = values::detached(object.get(name));
             self.changes.push(Change::Property { object: object.clone(), name: name.clone(), old, new: value.clone() });
         }
-        object.clone().set(name, value);
+        properties::put(object, name, value);
     }
 
     /// Setting one property can change others: `hframes` clamps `frame`, a script takes its variables along.
@@ -167,6 +167,7 @@ impl Journal {
         let order = project.has_setting(name).then(|| project.get_order(name));
         let old = values::detached(project.get_setting(name));
         settings::set(name, &new, None);
+        settings::update_autoloads();
         self.changes.push(Change::Setting { name: name.into(), old, new, order });
         self.settings_changed = true;
     }

@@ -51,7 +51,7 @@ impl Touch {
             tracked.resources.get_mut(&self.resource.instance_id()).map(|it| it.current = version)
         });
         match self.is_rollback && !self.was_flagged {
-            true => drop(editor().try_call("set_object_edited", &[self.resource.to_variant(), false.to_variant()])),
+            true => unflag(&self.resource),
             false => flag(&self.resource),
         }
     }
@@ -61,6 +61,11 @@ impl Touch {
 pub fn flag(resource: &Gd<Resource>) {
     // Any property that is set by name raises the engine's flag.
     resource.clone().set("resource_local_to_scene", &resource.is_local_to_scene().to_variant());
+}
+
+/// Godot 4.5 has no way to, and then saves it needlessly.
+pub fn unflag(resource: &Gd<Resource>) {
+    let _ = editor().try_call("set_object_edited", vslice![resource.clone(), false]);
 }
 
 /// Whether anyone has changed it since it was loaded or saved. Godot 4.5 cannot tell.

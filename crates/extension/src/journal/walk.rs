@@ -66,6 +66,8 @@ pub async fn walk(
             if Input::singleton().get_mouse_button_mask().ord() != 0 {
                 bail!(UserBusy, "the person is holding a mouse button; call again");
             }
+            // Brings the tabs' marks up to date, which the step reads and cannot ask for itself.
+            tabs::dirty()?;
             history::as_ai(|| internals::press_menu_item(menu_item))?;
             Ok(format!("{done} \"{name}\". {}", scenes::saved_or_not(tabs::current().as_ref())?))
         };

@@ -32,6 +32,10 @@ const SPATIAL: [&str; 12] = [
     "global_transform",
 ];
 
+/// Set first, since they decide which other properties there are, or what those can hold.
+const DECIDING: [&str; 8] =
+    ["script", "shader", "hframes", "vframes", "sprite_frames", "max_value", "min_value", "item_count"];
+
 pub struct Assigner<'a> {
     pub journal: &'a mut Journal,
     pub scene: Option<&'a Scene>,
@@ -97,8 +101,7 @@ impl Assigner<'_> {
     ) -> Result<()> {
         let holder = Holder { object: object.clone(), label: label.into(), file };
         let mut props: Vec<_> = props.collect();
-        // These decide which other properties there are.
-        props.sort_by_key(|(name, _)| !matches!(name.as_str(), "script" | "shader"));
+        props.sort_by_key(|(name, _)| !DECIDING.contains(&name.as_str()));
         let watched = (!props.is_empty()).then(|| self.journal.watch(object)).flatten();
         let result = self.set_in_any_order(&holder, &props);
         self.journal.keep_side_effects(watched);

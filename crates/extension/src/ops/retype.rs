@@ -34,6 +34,11 @@ pub fn change_type(batch: &mut Batch, op: &ChangeType) -> Result<()> {
     let (links, connected) = (Links::around(batch, &old)?, connections::touching(&old));
     connected.iter().for_each(|connection| connection.remove(&mut batch.journal));
     let stored = old.get_children().iter_shared().filter(|child| child.get_owner().is_some()).collect::<Vec<_>>();
+    // A container lays out its children later, for good.
+    for control in stored.iter().filter(|child| child.is_class("Control")) {
+        let watched = batch.journal.watch(&control.clone().upcast());
+        batch.journal.keep_all(watched);
+    }
     let children: Vec<_> = stored.into_iter().rev().map(|child| (batch.journal.detach(&child), child)).collect();
     match old.get_parent().filter(|_| !is_root) {
         Some(parent) => {

@@ -33,8 +33,11 @@ pub async fn open(request: &Open) -> Result<Reply> {
     }
     match load::resource(path.as_str())?.try_cast::<Script>() {
         Ok(script) => {
-            let line = request.line.map_or(-1, |line| i32::try_from(line).unwrap_or(i32::MAX));
-            editor().edit_script_ex(&script).line(line).done();
+            let line = request
+                .line
+                .filter(|_| !engine::is_headless())
+                .map_or(-1, |line| i32::try_from(line).unwrap_or(i32::MAX));
+            editor().edit_script_ex(&script).line(line).column(1).done();
             editor().set_main_screen_editor("Script");
         }
         Err(model) if model.is_class("PackedScene") => return show_scene(&path, "Opened").await,

@@ -21,6 +21,10 @@ pub fn history_gone(scene: &str) -> String {
     format!("{scene} was refreshed, since a scene inside it changed; its undo history is gone.")
 }
 
+pub fn has_dependants(path: &str) -> bool {
+    tabs::open().iter().any(|scene| scene.depends_on(path))
+}
+
 /// Call it before the editor's copy of the scene at `path` changes, and [`finish`] when tabs may be switched.
 pub fn before_change_of(path: &str) -> Result<()> {
     for scene in tabs::open().into_iter().filter(|scene| scene.depends_on(path)) {

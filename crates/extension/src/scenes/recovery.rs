@@ -67,9 +67,9 @@ pub async fn resolve(path: &ResPath, bring_back: bool) -> Result<String> {
                 rebuild::replace_content(&scene, &packed, true)?;
             }
             Err(stored) => {
-                let mut resource = load::resource(path.as_str())?;
+                let resource = load::resource(path.as_str())?;
                 unsaved::Touch::new(&resource);
-                properties::snapshot(&stored.upcast()).iter().for_each(|(name, value)| resource.set(name, value));
+                properties::copy(&stored, &resource);
             }
         }
     }

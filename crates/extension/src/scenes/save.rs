@@ -123,13 +123,8 @@ pub async fn save(request: &Save) -> Result<Reply> {
     // Where `scene` is not given, a path that is open can only mean that scene.
     let open = request.path.as_deref().filter(|path| tabs::is_open(path));
     let (scene, visit) = tabs::visit(request.scene.as_deref().or(open), true).await?;
-    let was_in_front = visit.is_at_home();
     let saved = Plan::new(Some(&scene), request.path.as_deref())?.carry_out()?;
-    if was_in_front {
-        visit.stay()
-    } else {
-        drop(visit)
-    }
+    drop(visit);
     rebuild::finish()?;
     Ok(Reply::text(saved))
 }

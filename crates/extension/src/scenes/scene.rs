@@ -40,7 +40,7 @@ impl Scene {
 
     /// Also takes the spellings that scripts and other tools use: `$A/B`, `Root/A` and `/root/Root/A`.
     pub fn node(&self, path: &str) -> Result<Gd<Node>> {
-        if matches!(path, "" | ".") {
+        if matches!(path, "" | "." | "/" | "/root") {
             return Ok(self.root.clone());
         }
         let lenient = || {

@@ -10,10 +10,27 @@ use crate::files::load;
 use crate::serve::tasks;
 use crate::session::{note, state};
 
+/// Tells a tab again later. A scene can get another path, and it can get another root, but not both at once.
+#[derive(Clone)]
+struct Tab {
+    label: String,
+    root: InstanceId,
+}
+
+impl Tab {
+    fn in_front() -> Option<Self> {
+        current().map(|scene| Self { label: scene.label(), root: scene.root.instance_id() })
+    }
+
+    fn shows(&self, scene: &Scene) -> bool {
+        self.root == scene.root.instance_id() || self.label == scene.label()
+    }
+}
+
 #[derive(Default)]
 struct Tabs {
     /// The scene that was in front when a client last heard of it.
-    last_seen: Option<String>,
+    last_seen: Option<Tab>,
     /// The frame of the last switch. Godot ignores requests to open or reload until it has finished one.
     switched: Option<u64>,
 }
@@ -55,8 +72,7 @@ pub fn is_dirty(scene: &Scene) -> Result<bool> {
 
 /// Records that the client knows which scene is in front.
 pub fn mark_seen() {
-    let label = current().map(|scene| scene.label());
-    state(|tabs: &mut Tabs| tabs.last_seen = label);
+    state(|tabs: &mut Tabs| tabs.last_seen = Tab::in_front());
 }
 
 /// The scene in front. A change is refused if the person has switched tabs since the client last looked.
@@ -65,7 +81,7 @@ fn default_scene(is_change: bool) -> Result<Scene> {
         .ok_or_else(|| error!(NotFound, "no scene is open; pass \"scene\", or call editor open or editor new"))?;
     let label = scene.label();
     let last_seen = state(|tabs: &mut Tabs| tabs.last_seen.clone());
-    match last_seen.filter(|last| *last != label) {
+    match last_seen.filter(|last| !last.shows(&scene)).map(|last| last.label) {
         Some(last) if is_change => {
             bail!(
                 BadRequest,
@@ -75,7 +91,7 @@ fn default_scene(is_change: bool) -> Result<Scene> {
         Some(last) => note(format!("The person has switched from {last} to {label}.")),
         None => {}
     }
-    state(|tabs: &mut Tabs| tabs.last_seen = Some(label));
+    mark_seen();
     Ok(scene)
 }
 
@@ -128,17 +144,17 @@ pub fn instantiate(packed: &Gd<godot::classes::PackedScene>, edit_state: GenEdit
 
 /// While it lives, another tab may be in front. Dropping it brings back the person's.
 pub struct Visit {
-    return_to: Option<String>,
+    return_to: Option<Tab>,
 }
 
 impl Visit {
     pub fn begin() -> Self {
-        Self { return_to: current().map(|scene| scene.label()) }
+        Self { return_to: Tab::in_front() }
     }
 
     /// Whether the person's tab is the one in front.
-    pub fn is_at_home(&self) -> bool {
-        self.return_to == current().map(|scene| scene.label())
+    fn is_at_home(&self) -> bool {
+        self.return_to.as_ref().zip(current()).is_some_and(|(tab, scene)| tab.shows(&scene))
     }
 
     /// Leaves the visited tab in front.
@@ -150,8 +166,8 @@ impl Visit {
 impl Drop for Visit {
     fn drop(&mut self) {
         let away = !self.is_at_home();
-        let Some(label) = self.return_to.take() else { return mark_seen() };
-        let home = away.then(|| labelled(&label)).flatten();
+        let Some(tab) = self.return_to.take() else { return mark_seen() };
+        let home = away.then(|| open().into_iter().find(|scene| tab.shows(scene))).flatten();
         if let Some(Err(error)) = home.map(|scene| switch_to(&scene)) {
             note(error.message);
         }

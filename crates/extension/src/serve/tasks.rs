@@ -9,7 +9,6 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::pin::Pin;
 use std::sync::mpsc::SyncSender;
 use std::task::{Context, Poll, Waker};
-use std::time::{Duration, Instant};
 
 use catalog::wire::Response;
 use catalog::{Error, Reply, error};
@@ -78,16 +77,4 @@ pub fn frame_number() -> u64 {
 pub async fn next_frame() {
     let now = frame_number();
     poll_fn(|_| if frame_number() > now { Poll::Ready(()) } else { Poll::Pending }).await;
-}
-
-/// Whether `condition` came to hold in time.
-pub async fn until(patience: Duration, mut condition: impl FnMut() -> bool) -> bool {
-    let deadline = Instant::now() + patience;
-    while !condition() {
-        if Instant::now() > deadline {
-            return false;
-        }
-        next_frame().await;
-    }
-    true
 }

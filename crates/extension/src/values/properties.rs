@@ -132,6 +132,14 @@ pub fn missing(object: &Gd<Object>, label: &str, name: &str) -> Error {
     error!(NotFound, "no property \"{name}\" on {label} ({}){hint}", classes::name_of(object))
 }
 
+/// Like `Object.set`, which would keep metadata that is set to nil.
+pub fn put(object: &Gd<Object>, name: &StringName, value: &Variant) {
+    match value.is_nil().then(|| name.to_string()).as_deref().and_then(|name| name.strip_prefix("metadata/")) {
+        Some(key) => object.clone().remove_meta(key),
+        None => object.clone().set(name, value),
+    }
+}
+
 /// The value that a new object of its class and script would have.
 pub fn default_of(object: &Gd<Object>, property: &Property) -> Variant {
     if of_class(object).contains_key(&property.name) {
@@ -152,6 +160,14 @@ pub fn snapshot(object: &Gd<Object>) -> Vec<(StringName, Variant)> {
     let stored = list.iter_shared().filter(|info| keys.usage(info) & Usage::STORAGE.ord() != 0);
     let names = stored.filter_map(|info| keys.get(&info, 0).try_to_relaxed::<StringName>().ok());
     names.map(|name| (name.clone(), super::detached(object.get(&name)))).collect()
+}
+
+/// Gives `to` the stored values of `from`, with nothing left of its own.
+pub fn copy(from: &Gd<Resource>, to: &Gd<Resource>) {
+    to.clone().reset_state();
+    let (from, object) = (from.clone().upcast(), to.clone().upcast());
+    to.get_meta_list().iter_shared().for_each(|key| to.clone().remove_meta(&key));
+    snapshot(&from).iter().for_each(|(name, value)| put(&object, name, value));
 }
 
 /// The properties that `wanted` picks and whose values are not their defaults.
