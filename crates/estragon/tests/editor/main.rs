@@ -11,7 +11,6 @@ mod connections;
 mod file_ops;
 mod file_tool;
 mod fixture;
-mod fixture;
 mod inspecting;
 mod level;
 mod life_cycle;

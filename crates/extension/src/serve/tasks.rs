@@ -1,14 +1,16 @@
 //! Handlers that span frames.
 //!
 //! A handler is a future, polled once a frame. It holds the turn, and so keeps other calls waiting, until it
-//! ends. Nothing between two of its `await`s can be interrupted by the person or the editor.
+//! ends or steps [`aside`]. Nothing between two of its `await`s can be interrupted by the person or the editor.
 
 use std::any::Any;
+use std::collections::VecDeque;
 use std::future::poll_fn;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::pin::Pin;
 use std::sync::mpsc::SyncSender;
 use std::task::{Context, Poll, Waker};
+use std::time::{Duration, Instant};
 
 use catalog::wire::Response;
 use catalog::{Error, Reply, error};
@@ -18,16 +20,19 @@ use crate::session::state;
 struct Task {
     future: Pin<Box<dyn Future<Output = Response>>>,
     reply: Option<SyncSender<Response>>,
+    is_aside: bool,
 }
 
 #[derive(Default)]
 struct Tasks {
-    waiting: Vec<Task>,
+    waiting: VecDeque<Task>,
     frame: u64,
+    /// Whether the task that is being polled has stepped aside.
+    is_aside: bool,
 }
 
 pub fn spawn(handler: impl Future<Output = Response> + 'static, reply: SyncSender<Response>) {
-    poll(Task { future: Box::pin(handler), reply: Some(reply) });
+    poll(Task { future: Box::pin(handler), reply: Some(reply), is_aside: false });
 }
 
 /// Runs work that no client waits for.
@@ -36,23 +41,24 @@ pub fn spawn_chore(chore: impl Future<Output = ()> + 'static) {
         chore.await;
         Ok(Reply::default())
     };
-    poll(Task { future: Box::pin(future), reply: None });
+    poll(Task { future: Box::pin(future), reply: None, is_aside: false });
 }
 
 /// Starts a new frame.
 pub fn resume() {
     let waiting = state(|tasks: &mut Tasks| {
         tasks.frame += 1;
-        std::mem::take(&mut tasks.waiting)
+        tasks.waiting.len()
     });
-    waiting.into_iter().for_each(poll);
+    (0..waiting).filter_map(|_| state(|tasks: &mut Tasks| tasks.waiting.pop_front())).for_each(poll);
 }
 
 fn poll(mut task: Task) {
+    state(|tasks: &mut Tasks| tasks.is_aside = task.is_aside);
     let polled = catch_unwind(AssertUnwindSafe(|| task.future.as_mut().poll(&mut Context::from_waker(Waker::noop()))));
     match polled.unwrap_or_else(|panic| Poll::Ready(Err(from_panic(&*panic)))) {
         Poll::Ready(response) => drop(task.reply.map(|reply| reply.send(response))),
-        Poll::Pending => state(|tasks: &mut Tasks| tasks.waiting.push(task)),
+        Poll::Pending => state(|tasks: &mut Tasks| tasks.waiting.push_back(Task { is_aside: tasks.is_aside, ..task })),
     }
 }
 
@@ -62,7 +68,7 @@ pub fn from_panic(panic: &(dyn Any + Send)) -> Error {
 }
 
 pub fn is_turn_free() -> bool {
-    !is_any_waiting()
+    state(|tasks: &mut Tasks| tasks.waiting.iter().all(|task| task.is_aside))
 }
 
 pub fn is_any_waiting() -> bool {
@@ -77,4 +83,27 @@ pub fn frame_number() -> u64 {
 pub async fn next_frame() {
     let now = frame_number();
     poll_fn(|_| if frame_number() > now { Poll::Ready(()) } else { Poll::Pending }).await;
+}
+
+/// Whether `condition` came to hold in time.
+pub async fn until(patience: Duration, mut condition: impl FnMut() -> bool) -> bool {
+    let deadline = Instant::now() + patience;
+    while !condition() {
+        if Instant::now() > deadline {
+            return false;
+        }
+        next_frame().await;
+    }
+    true
+}
+
+/// Lets other calls run during a long wait, and takes the turn again afterwards.
+pub async fn aside<T>(wait: impl Future<Output = T>) -> T {
+    let was_aside = state(|tasks: &mut Tasks| std::mem::replace(&mut tasks.is_aside, true));
+    let result = wait.await;
+    while !was_aside && !is_turn_free() {
+        next_frame().await;
+    }
+    state(|tasks: &mut Tasks| tasks.is_aside = was_aside);
+    result
 }
