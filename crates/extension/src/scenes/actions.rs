@@ -111,6 +111,13 @@ pub async fn close(request: &Close) -> Result<Reply> {
         bail!(UnsavedChanges, "the person has unsaved text in a script that is built into {label}");
     }
     let visit = tabs::visit_open(Some(&label))?;
+    // The switch has left deferred work that needs the scene.
+    tabs::settle().await;
+    if tabs::current().is_none_or(|scene| scene.label() != label)
+        || tabs::current().map(|scene| tabs::is_dirty(&scene)).transpose()? != Some(false)
+    {
+        bail!(UserBusy, "the person used the editor just now; call again");
+    }
     editor().close_scene();
     tabs::mark_switched();
     drop(visit);
