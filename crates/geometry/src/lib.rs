@@ -1,0 +1,7 @@
+//! Outlines, cells and fitted shapes, computed without an engine.
+//!
+//! A polygon is a list of [`Point`]s whose last joins its first, with y pointing down as in Godot.
+
+pub mod polygon;
+
+pub type Point = [f32; 2];
