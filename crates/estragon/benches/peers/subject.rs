@@ -118,10 +118,6 @@ impl Subject {
 /// An editor whose window is behind another, as it is while the person types to an AI.
 pub fn unfocused(project: &Project) -> Godot {
     let godot = Godot::windowed(project);
-    let desktop = godot.xdotool(&["search", "--maxdepth", "0", "--name", ""]);
-    godot.display().xdotool(&["windowfocus", &desktop]);
-    godot.wait_until("the editor slows down", || {
-        godot.person("return OS.low_processor_usage_mode_sleep_usec") == 100_000
-    });
+    godot.unfocus();
     godot
 }

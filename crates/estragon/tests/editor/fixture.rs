@@ -22,9 +22,10 @@ fn an_error_in_the_log_fails_the_test() {
 }
 
 #[test]
-fn keys_reach_a_windowed_editor() {
+fn keys_reach_a_window_that_had_lost_the_focus() {
     let editor = Editor::windowed(EMPTY_SCENE);
     editor.person("root.position.x = 7\nEditorInterface.mark_scene_as_unsaved()");
+    editor.godot.unfocus();
     editor.xdotool(&["key", "ctrl+s"]);
     editor.wait_until("the scene is saved", || editor.read("main.tscn").contains("Vector2(7, 0)"));
 }

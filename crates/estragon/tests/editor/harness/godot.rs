@@ -113,13 +113,25 @@ impl Godot {
     #[track_caller]
     pub fn xdotool(&self, arguments: &[&str]) -> String {
         let window = self.person("return DisplayServer.window_get_native_handle(DisplayServer.WINDOW_HANDLE)");
-        if self.person("return DisplayServer.window_is_focused()") == false {
+        // Godot takes a new window to be focused, though with no window manager it is not.
+        if self.display().xdotool(&["getwindowfocus", "-f"]).parse().ok() != window.as_u64() {
             self.display().xdotool(&["windowfocus", "--sync", &window.to_string()]);
             self.wait_until("the window has the focus", || {
-                self.person("return DisplayServer.window_is_focused()") == true
+                self.person("await frames()\nreturn DisplayServer.window_is_focused()") == true
             });
         }
         self.display().xdotool(arguments)
+    }
+
+    /// Takes the focus from the editor's window, and waits until the editor has slowed down.
+    pub fn unfocus(&self) {
+        // With no window manager, the window under the pointer would keep the focus.
+        self.xdotool(&["mousemove", "1279", "719"]);
+        let desktop = self.display().xdotool(&["search", "--maxdepth", "0", "--name", ""]);
+        self.display().xdotool(&["windowfocus", &desktop]);
+        self.wait_until("the editor slows down", || {
+            self.person("return OS.low_processor_usage_mode_sleep_usec") == 100_000
+        });
     }
 
     pub fn display(&self) -> &Display {
