@@ -23,3 +23,19 @@ pub enum Request {
 }
 
 pub type Response = crate::Result<crate::Reply>;
+
+/// Where the job stands that a call waits for.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Progress {
+    pub message: String,
+    /// The part that is done, from 0 to 1, where that is known.
+    pub fraction: Option<f64>,
+}
+
+/// What the editor sends for a call: any number of `Progress`, and then a [`Response`].
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Message {
+    Ok(crate::Reply),
+    Err(crate::Error),
+    Progress(Progress),
+}

@@ -6,12 +6,12 @@ use catalog::listing::{self, FreeForm, ListedTool};
 use catalog::{Effect, Error, Reply, Result, bail, limits};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, InitializeResult,
-    ListToolsResult, PaginatedRequestParams, ServerCapabilities, Tool, ToolAnnotations,
+    ListToolsResult, PaginatedRequestParams, ProgressNotificationParam, ServerCapabilities, Tool, ToolAnnotations,
 };
 use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::transport::async_rw::AsyncRwTransport;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
-use toolbox::Toolbox;
+use toolbox::{OnProgress, Toolbox};
 
 use crate::flags::{self, Flags};
 
@@ -85,10 +85,26 @@ impl ServerHandler for Server {
     ) -> std::result::Result<CallToolResponse, ErrorData> {
         let client = context.client_info().map_or_else(|| "MCP client".into(), |client| client.name);
         let toolbox = Arc::clone(&self.toolbox);
-        let call = move || toolbox.call(&client, &request.name, request.arguments.unwrap_or_default().into());
+        let hear = notifier(&context);
+        let arguments = request.arguments.unwrap_or_default().into();
+        let call = move || toolbox.call_with_progress(&client, &request.name, arguments, hear);
         let outcome = tokio::task::spawn_blocking(call).await;
         Ok(render(outcome.unwrap_or_else(|panic| bail!(Internal, "{panic}"))).into())
     }
+}
+
+/// Passes a job's progress on to a client that asked for it.
+fn notifier(context: &RequestContext<RoleServer>) -> OnProgress {
+    let Some(token) = context.meta.get_progress_token() else { return Box::new(drop) };
+    let (peer, runtime, mut sent) = (context.peer.clone(), tokio::runtime::Handle::current(), 0.0);
+    Box::new(move |progress| {
+        // MCP wants a number that grows with each notification, which a job's own fraction need not.
+        sent += 1.0;
+        let percent = progress.fraction.map(|done| format!("{:.0}% ", done * 100.0)).unwrap_or_default();
+        let notification =
+            ProgressNotificationParam::new(token.clone(), sent).with_message(percent + &progress.message);
+        let _ = runtime.block_on(peer.notify_progress(notification));
+    })
 }
 
 fn declare(tool: ListedTool) -> Tool {

@@ -54,6 +54,7 @@ async fn handle(Call { action, limit }: Call) -> Result<Reply> {
             Editor::Screen(screen) => actions::screen(&screen),
         },
         Action::View(View::Capture(request)) => capture::capture(&request).await,
+        Action::Jobs(action) => crate::jobs::answer(action).await,
         Action::Catalog(Catalog::Class(class)) => inspect::class(&class),
         Action::Catalog(_) | Action::File(_) => bail!(Internal, "the program answers this call without the editor"),
     }

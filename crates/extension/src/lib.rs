@@ -9,6 +9,7 @@ mod dispatch;
 mod engine;
 mod files;
 mod inspect;
+mod jobs;
 mod journal;
 mod ops;
 mod plugin;

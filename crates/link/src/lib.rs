@@ -15,4 +15,4 @@ pub use connection::Connection;
 pub use home::{Home, Lock, ProjectHome};
 pub use launch::{Launch, MANAGED_VARIABLE, has_display};
 pub use record::EditorRecord;
-pub use server::Server;
+pub use server::{Interim, Server};

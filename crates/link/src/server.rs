@@ -22,12 +22,22 @@ pub struct Server {
     _alive: File,
 }
 
+/// The way to a client that still waits for its response.
+pub struct Interim<'a>(&'a mut Stream);
+
+impl Interim<'_> {
+    /// A client that has left is noticed when the response is sent.
+    pub fn send(&mut self, message: &impl Serialize) {
+        let _ = frame::write(self.0, message);
+    }
+}
+
 impl Server {
     /// Publishes `record` and answers each request with `answer`, on a thread for each connection.
     pub fn start<Request, Response>(
         home: &Home,
         mut record: EditorRecord,
-        answer: impl Fn(Request) -> Response + Send + Sync + 'static,
+        answer: impl Fn(Request, Interim) -> Response + Send + Sync + 'static,
     ) -> io::Result<Self>
     where
         Request: DeserializeOwned,
@@ -78,7 +88,7 @@ impl Drop for Server {
 fn serve<Request: DeserializeOwned, Response: Serialize>(
     stream: Stream,
     token: &str,
-    answer: &impl Fn(Request) -> Response,
+    answer: &impl Fn(Request, Interim) -> Response,
 ) -> io::Result<()> {
     const LARGEST_GREETING: u32 = 256;
     let mut stream = BufReader::new(stream);
@@ -89,7 +99,8 @@ fn serve<Request: DeserializeOwned, Response: Serialize>(
     }
     loop {
         let request = frame::read(&mut stream, LARGEST_FRAME)?;
-        frame::write(stream.get_mut(), &answer(request))?;
+        let response = answer(request, Interim(stream.get_mut()));
+        frame::write(stream.get_mut(), &response)?;
     }
 }
 

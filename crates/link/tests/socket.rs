@@ -12,7 +12,7 @@ fn ask(editor: &EditorRecord, number: u32) -> std::io::Result<u32> {
 fn a_server_is_listed_while_it_lives_and_answers_only_its_token() {
     let dir = tempfile::tempdir().unwrap();
     let home = Home::at(dir.path().into()).unwrap();
-    let server = Server::start(&home, EditorRecord::default(), |number: u32| number + 1).unwrap();
+    let server = Server::start(&home, EditorRecord::default(), |number: u32, _| number + 1).unwrap();
 
     let [editor] = &home.editors()[..] else { panic!("one editor") };
     assert_eq!(ask(editor, 1).unwrap(), 2);

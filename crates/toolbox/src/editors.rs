@@ -5,7 +5,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use catalog::wire::{RELEASE, Request, Response};
+use catalog::wire::{Message, Progress, RELEASE, Request, Response};
 use catalog::{Code, Effect, Error, Reply, Result, bail, error};
 use link::{Connection, EditorRecord};
 use serde_json::Value;
@@ -18,18 +18,22 @@ const PATIENCE: Duration = Duration::from_secs(45);
 const TIMEOUT: Duration = Duration::from_secs(55);
 const IDLE_CONNECTIONS: usize = 4;
 
+/// Hears, about twice a second, where the job stands that a call waits for.
+pub type OnProgress = Box<dyn FnMut(Progress) + Send>;
+
 /// A call on its way to an editor.
 pub struct Errand {
     request: Request,
     pub effect: Effect,
     /// When it is given up if it has not begun.
     pub deadline: Instant,
+    pub on_progress: OnProgress,
 }
 
 impl Errand {
     pub fn new(client: &str, tool: String, arguments: Value, effect: Effect) -> Self {
         let request = Request::Call { client: client.into(), tool, arguments, patience_ms: 0 };
-        Self { request, effect, deadline: Instant::now() + PATIENCE }
+        Self { request, effect, deadline: Instant::now() + PATIENCE, on_progress: Box::new(drop) }
     }
 
     fn request(&mut self) -> &Request {
@@ -62,7 +66,15 @@ impl Line {
         if let Err(cause) = self.connection.send(errand.request()) {
             return Ok(Outcome::NotApplied(cause.to_string()));
         }
-        match self.connection.receive::<Response>() {
+        let received = loop {
+            match self.connection.receive() {
+                Ok(Message::Progress(progress)) => (errand.on_progress)(progress),
+                Ok(Message::Ok(reply)) => break Ok(Ok(reply)),
+                Ok(Message::Err(error)) => break Ok(Err(error)),
+                Err(cause) => break Err(cause),
+            }
+        };
+        match received {
             Ok(Err(error)) if error.code == Code::NoEditor => Ok(Outcome::NotApplied(error.message)),
             Ok(response) => Ok(Outcome::Answered(response)),
             Err(cause) if is_timeout(&cause) => bail!(

@@ -21,6 +21,7 @@ use link::Home;
 use serde_json::Value;
 
 use api::Api;
+pub use editors::OnProgress;
 use editors::{Editors, Errand};
 use engine::Engines;
 use launch::Launcher;
@@ -66,11 +67,16 @@ impl Toolbox {
 
     /// `client` is the name that the caller gave itself.
     pub fn call(&self, client: &str, tool: &str, arguments: Value) -> Result<Reply> {
+        self.call_with_progress(client, tool, arguments, Box::new(drop))
+    }
+
+    pub fn call_with_progress(&self, client: &str, tool: &str, arguments: Value, hear: OnProgress) -> Result<Reply> {
         check_size(&arguments)?;
         let (tool, arguments) =
             if tool == listing::INVOKE { unwrap_invoke(arguments)? } else { (tool.into(), arguments) };
         let Call { action, limit } = Call::decode(&tool, &arguments)?;
-        let errand = Errand::new(client, tool, arguments, action.effect());
+        let mut errand = Errand::new(client, tool, arguments, action.effect());
+        errand.on_progress = hear;
         let reply = match action {
             Action::Catalog(Catalog::Search(search)) => Reply::text(manual::search(&search.query)),
             Action::Catalog(Catalog::Describe(describe)) => Reply::text(manual::describe(&describe.name)?),

@@ -5,6 +5,7 @@ pub mod edit;
 pub mod editor;
 pub mod file;
 pub mod inspect;
+pub mod jobs;
 pub mod view;
 
 use serde_json::Value;
@@ -52,6 +53,7 @@ tools! {
     "edit" => edit::Edit, "Change the project. The ops run in order as one undo step, all or nothing.";
     "editor" => editor::Editor, "Operate the Godot editor.";
     "view" => view::View, "See a scene as a picture.";
+    "jobs" => jobs::Jobs, "Long work.";
 }
 
 impl Tool {

@@ -57,7 +57,7 @@ fn the_tool_list_keeps_to_what_every_client_accepts() {
             for hint in ["readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint"] {
                 assert!(tool["annotations"][hint].is_boolean(), "{name} has no {hint}");
             }
-            let writes = ["edit", "editor", "invoke"].contains(&name);
+            let writes = !["catalog", "inspect", "file", "view"].contains(&name);
             assert_eq!(tool["annotations"]["readOnlyHint"], !writes, "{name}");
         }
     }

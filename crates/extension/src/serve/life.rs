@@ -7,7 +7,7 @@ use catalog::{Error, Reply, Result, bail, error, list_some};
 use godot::classes::Os;
 use godot::classes::notify::NodeNotification;
 use godot::prelude::*;
-use link::{Connection, EditorRecord, Lock, Server};
+use link::{Connection, EditorRecord, Interim, Lock, Server};
 
 use crate::engine::{self, internals};
 use crate::scenes::recovery;
@@ -25,7 +25,7 @@ struct Life {
     last_tended: Option<Instant>,
 }
 
-pub fn start(answer: impl Fn(Request) -> Response + Send + Sync + 'static) -> Result<()> {
+pub fn start(answer: impl Fn(Request, Interim) -> Response + Send + Sync + 'static) -> Result<()> {
     let session = session();
     let managed = engine::is_headless() && std::env::var_os(link::MANAGED_VARIABLE).is_some();
     let record = EditorRecord {
@@ -96,7 +96,7 @@ pub fn tend(idle: Duration) {
     }
     try_to_become_writer();
     // If the unsaved work cannot be stored, staying is what keeps it.
-    if idle_limit.is_some_and(|limit| idle > limit) {
+    if idle_limit.is_some_and(|limit| idle > limit) && !crate::jobs::is_any_running() {
         let _ = leave();
     }
 }

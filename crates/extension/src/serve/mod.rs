@@ -13,17 +13,19 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender, SyncSender};
 use std::time::{Duration, Instant};
 
-use catalog::wire::{Request, Response};
+use catalog::wire::{Message, Request, Response};
 use catalog::{Call, Result, error};
+use link::Interim;
 
 use self::pace::Pace;
 use crate::engine::{self, internals};
 use crate::files::outside;
+use crate::jobs::ProgressSlot;
 use crate::session::{self, state};
 use crate::{dispatch, scenes};
 
 enum Work {
-    Call(Box<Call>),
+    Call(Box<Call>, ProgressSlot),
     HandOver,
 }
 
@@ -48,21 +50,36 @@ pub fn start() -> Result<()> {
         state(|inbox: &mut Inbox| inbox.ready = true);
         scenes::disk::track_open_scenes();
     });
-    life::start(move |request| enqueue(request, &sender))
+    life::start(move |request, interim| enqueue(request, &sender, interim))
 }
 
 /// Runs on a connection's thread, which also does the decoding.
-fn enqueue(request: Request, queue: &Sender<Queued>) -> Response {
+fn enqueue(request: Request, queue: &Sender<Queued>, mut interim: Interim) -> Response {
+    const PROGRESS_PERIOD: Duration = Duration::from_millis(500);
+    let progress = ProgressSlot::default();
     let (work, patience) = match request {
-        Request::Call { tool, arguments, patience_ms, .. } => {
-            (Work::Call(Box::new(Call::decode(&tool, &arguments)?)), Duration::from_millis(patience_ms))
-        }
+        Request::Call { tool, arguments, patience_ms, .. } => (
+            Work::Call(Box::new(Call::decode(&tool, &arguments)?), progress.clone()),
+            Duration::from_millis(patience_ms),
+        ),
         Request::HandOver => (Work::HandOver, life::HAND_OVER_PATIENCE),
     };
     let (reply, answer) = mpsc::sync_channel(1);
     let claimed = Arc::new(AtomicBool::new(false));
     let _ = queue.send(Queued { work, reply, claimed: Arc::clone(&claimed) });
-    let waited = answer.recv_timeout(patience);
+    let mut wait = |patience: Duration| {
+        let began = Instant::now();
+        loop {
+            match answer.recv_timeout(patience.saturating_sub(began.elapsed()).min(PROGRESS_PERIOD)) {
+                Err(RecvTimeoutError::Timeout) if began.elapsed() < patience => {}
+                outcome => return outcome,
+            }
+            if let Some(progress) = progress.take() {
+                interim.send(&Message::Progress(progress));
+            }
+        }
+    };
+    let waited = wait(patience);
     match (waited, claimed.swap(true, Ordering::SeqCst)) {
         (Ok(response), _) => response,
         (Err(RecvTimeoutError::Disconnected), false) => Err(life::closing()),
@@ -71,7 +88,9 @@ fn enqueue(request: Request, queue: &Sender<Queued>) -> Response {
             "the editor is still starting, importing or saving after {} s; nothing was done, so call again",
             patience.as_secs()
         )),
-        (Err(_), true) => answer.recv().unwrap_or_else(|_| Err(error!(Internal, "the editor closed during the call"))),
+        (Err(_), true) => {
+            wait(Duration::MAX).unwrap_or_else(|_| Err(error!(Internal, "the editor closed during the call")))
+        }
     }
 }
 
@@ -103,11 +122,11 @@ fn serve(queue: &Receiver<Queued>) {
             continue;
         }
         match work {
-            Work::Call(call) => tasks::spawn(dispatch::answer(*call), reply),
+            Work::Call(call, progress) => tasks::spawn(progress.follow(dispatch::answer(*call)), reply),
             Work::HandOver => drop(reply.send(life::hand_over())),
         }
         pace.served();
     }
     life::tend(pace.idle_for());
-    pace.end_frame(tasks::is_any_waiting());
+    pace.end_frame(tasks::wants_frames());
 }

@@ -29,6 +29,8 @@ struct Tasks {
     frame: u64,
     /// Whether the task that is being polled has stepped aside.
     is_aside: bool,
+    /// Whether a task waits for something that the editor's frames bring about.
+    wants_frames: bool,
 }
 
 pub fn spawn(handler: impl Future<Output = Response> + 'static, reply: SyncSender<Response>) {
@@ -44,10 +46,23 @@ pub fn spawn_chore(chore: impl Future<Output = ()> + 'static) {
     poll(Task { future: Box::pin(future), reply: None, is_aside: false });
 }
 
+/// Runs work beside the calls, from the next frame on.
+pub fn spawn_aside(work: impl Future<Output = ()> + 'static) {
+    let future = Box::pin(async {
+        work.await;
+        Ok(Reply::default())
+    });
+    state(|tasks: &mut Tasks| {
+        tasks.waiting.push_back(Task { future, reply: None, is_aside: true });
+        tasks.wants_frames = true;
+    });
+}
+
 /// Starts a new frame.
 pub fn resume() {
     let waiting = state(|tasks: &mut Tasks| {
         tasks.frame += 1;
+        tasks.wants_frames = false;
         tasks.waiting.len()
     });
     (0..waiting).filter_map(|_| state(|tasks: &mut Tasks| tasks.waiting.pop_front())).for_each(poll);
@@ -71,8 +86,8 @@ pub fn is_turn_free() -> bool {
     state(|tasks: &mut Tasks| tasks.waiting.iter().all(|task| task.is_aside))
 }
 
-pub fn is_any_waiting() -> bool {
-    state(|tasks: &mut Tasks| !tasks.waiting.is_empty())
+pub fn wants_frames() -> bool {
+    state(|tasks: &mut Tasks| tasks.wants_frames)
 }
 
 pub fn frame_number() -> u64 {
@@ -81,11 +96,17 @@ pub fn frame_number() -> u64 {
 
 /// Lets the editor do its deferred work.
 pub async fn next_frame() {
+    state(|tasks: &mut Tasks| tasks.wants_frames = true);
+    next_unhurried_frame().await;
+}
+
+async fn next_unhurried_frame() {
     let now = frame_number();
     poll_fn(|_| if frame_number() > now { Poll::Ready(()) } else { Poll::Pending }).await;
 }
 
 /// Whether `condition` came to hold in time.
+#[allow(dead_code, reason = "the first job is still to come")]
 pub async fn until(patience: Duration, mut condition: impl FnMut() -> bool) -> bool {
     let deadline = Instant::now() + patience;
     while !condition() {
@@ -95,6 +116,30 @@ pub async fn until(patience: Duration, mut condition: impl FnMut() -> bool) -> b
         next_frame().await;
     }
     true
+}
+
+/// Like [`until`], for a long wait on a thread or a process: the editor sleeps between frames as usual.
+pub async fn rest_until(patience: Duration, mut condition: impl FnMut() -> bool) -> bool {
+    let began = Instant::now();
+    while !condition() {
+        if began.elapsed() >= patience {
+            return false;
+        }
+        next_unhurried_frame().await;
+    }
+    true
+}
+
+/// For work that runs aside: waits for the turn, and keeps other calls waiting during `work`.
+#[allow(dead_code, reason = "the first job is still to come")]
+pub async fn in_turn<T>(work: impl Future<Output = T>) -> T {
+    while !is_turn_free() {
+        next_frame().await;
+    }
+    let was_aside = state(|tasks: &mut Tasks| std::mem::replace(&mut tasks.is_aside, false));
+    let result = work.await;
+    state(|tasks: &mut Tasks| tasks.is_aside = was_aside);
+    result
 }
 
 /// Lets other calls run during a long wait, and takes the turn again afterwards.
