@@ -25,7 +25,9 @@ impl Init {
                 error!(NotFound, "no project.godot here or in a folder above; name the project: estragon init DIR")
             })?,
         };
-        let target = Target::new(&toolbox::home()?, project);
+        let home = toolbox::home()?;
+        home.remember_program().map_err(|cause| Error::io("recording where this program is", &cause))?;
+        let target = Target::new(&home, project);
         let root = target.project.root();
         addon::install(root).map_err(|cause| Error::io(format!("installing in {}", root.display()), &cause))?;
         target.permit(&Permissions { connections: true, edits: !self.read_only, runs: !self.read_only })?;

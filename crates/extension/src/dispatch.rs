@@ -11,7 +11,7 @@ use crate::journal::walk::{self, Direction};
 use crate::scenes::{actions, save};
 use crate::serve::life;
 use crate::session::{session, take_notes};
-use crate::{capture, inspect, ops};
+use crate::{capture, inspect, ops, person};
 
 /// Answers a call, with the notes that gathered since the last one first.
 pub async fn answer(call: Call) -> Result<Reply> {
@@ -28,6 +28,9 @@ async fn handle(Call { action, limit }: Call) -> Result<Reply> {
     session().permissions()?.check(action.effect())?;
     if action.effect() != Effect::Read && !matches!(action, Action::Editor(Editor::Quit(_))) {
         life::require_writer()?;
+    }
+    if action.effect() == Effect::Edit {
+        person::make_way().await?;
     }
     outside::catch_up().await;
     match action {

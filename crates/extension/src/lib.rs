@@ -6,12 +6,16 @@
 
 mod capture;
 mod dispatch;
+#[allow(dead_code, reason = "its tabs are to come")]
+mod dock;
 mod engine;
 mod files;
 mod inspect;
 mod jobs;
 mod journal;
 mod ops;
+#[allow(dead_code, reason = "its users are to come")]
+mod person;
 mod plugin;
 mod scenes;
 mod serve;

@@ -3,7 +3,7 @@
 use godot::classes::{EditorPlugin, IEditorPlugin, Os};
 use godot::prelude::*;
 
-use crate::{engine, files, journal, scenes, serve, session};
+use crate::{dock, engine, files, journal, person, scenes, serve, session};
 
 #[derive(GodotClass)]
 #[class(tool, init, internal, base = EditorPlugin)]
@@ -17,12 +17,14 @@ impl IEditorPlugin for EstragonPlugin {
         if is_one_off_command() {
             return;
         }
-        if let Err(error) = start() {
-            godot_error!("Estragon could not start: {}", error.message);
+        match start() {
+            Ok(()) => dock::start(&mut self.base_mut()),
+            Err(error) => godot_error!("Estragon could not start: {}", error.message),
         }
     }
 
     fn exit_tree(&mut self) {
+        dock::stop(&mut self.base_mut());
         session::end();
     }
 
@@ -41,6 +43,7 @@ fn start() -> catalog::Result<()> {
     journal::history::start();
     files::outside::start();
     scenes::disk::start()?;
+    person::start();
     serve::start()
 }
 

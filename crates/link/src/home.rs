@@ -49,6 +49,11 @@ impl Home {
         &self.dir
     }
 
+    /// The store for what all projects share.
+    pub(crate) fn shared(&self) -> ProjectHome {
+        ProjectHome { dir: self.dir.clone() }
+    }
+
     /// `root` is the project's canonical path.
     pub fn project(&self, root: &Path) -> ProjectHome {
         let hash = blake3::hash(root.as_os_str().as_encoded_bytes()).to_hex();

@@ -5,6 +5,7 @@
 //! whose meaning is not this crate's business.
 
 mod connection;
+mod device;
 mod frame;
 mod home;
 mod launch;
@@ -12,6 +13,7 @@ mod record;
 mod server;
 
 pub use connection::Connection;
+pub use device::Settings;
 pub use home::{Home, Lock, ProjectHome};
 pub use launch::{Launch, MANAGED_VARIABLE, has_display};
 pub use record::EditorRecord;

@@ -223,3 +223,31 @@ pub fn main_screens() -> Result<Vec<(String, bool)>> {
         .map(|button| (button.get_name().to_string(), button.is_pressed()))
         .collect())
 }
+
+/// What the person does with the mouse button that they hold, as the rest of the sentence "the person …".
+pub fn describe_drag() -> &'static str {
+    const PLACES: [(&str, &str); 6] = [
+        ("Node3DEditorViewport", "is dragging in the 3D view"),
+        ("CanvasItemEditorViewport", "is dragging in the 2D view"),
+        ("AnimationTimelineEdit", "is scrubbing the timeline"),
+        ("AnimationTrackEditor", "is dragging in the animation editor"),
+        ("EditorInspector", "is dragging in the Inspector"),
+        ("SceneTreeEditor", "is dragging in the scene tree"),
+    ];
+    let hovered = super::main_window().gui_get_hovered_control().map(Gd::upcast::<Node>);
+    let mut around = std::iter::successors(hovered, |node| node.get_parent());
+    let place = around.find_map(|node| PLACES.iter().find(|(class, _)| node.is_class(*class)));
+    place.map_or("is holding a mouse button", |(_, doing)| doing)
+}
+
+/// Whether `event`, sent to `target`, begins a transform that follows the mouse with no button held.
+pub fn begins_transform(target: &Gd<Control>, event: &Gd<godot::classes::InputEvent>) -> bool {
+    let matches = |kind: &str| {
+        // Godot 4.5 does not tell its shortcuts.
+        let name = format!("spatial_editor/instant_{kind}");
+        let shortcut = editor().get_editor_settings()?.try_call("get_shortcut", vslice![name]).ok()?;
+        Some(super::object::<godot::classes::Shortcut>(&shortcut)?.matches_event(event))
+    };
+    target.get_parent().is_some_and(|parent| parent.is_class("Node3DEditorViewport"))
+        && ["translate", "rotate", "scale"].into_iter().any(|kind| matches(kind) == Some(true))
+}

@@ -13,6 +13,10 @@ pub fn editor() -> Gd<EditorInterface> {
     EditorInterface::singleton()
 }
 
+pub fn main_window() -> Gd<godot::classes::Window> {
+    editor().get_base_control().and_then(|base| base.get_window()).expect("every editor has one")
+}
+
 pub fn filesystem() -> Gd<EditorFileSystem> {
     editor().get_resource_filesystem().expect("every editor has one")
 }

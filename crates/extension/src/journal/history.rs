@@ -1,6 +1,7 @@
 //! The AI's steps in the editor's undo history.
 
 use std::collections::HashMap;
+use std::time::Instant;
 
 use catalog::Result;
 use godot::classes::{EditorUndoRedoManager, UndoRedo};
@@ -74,6 +75,7 @@ struct Histories {
     tasks: HashMap<i32, (String, InstanceId, u64)>,
     /// The clock at the person's last step, undo or redo.
     person_acted: u64,
+    person_walked: Option<Instant>,
     is_ai_acting: bool,
     is_replaying: bool,
 }
@@ -106,6 +108,7 @@ fn observe(is_new_step: bool) {
             known.clock += 1;
             if !known.is_ai_acting {
                 known.person_acted = known.clock;
+                known.person_walked = (!is_new_step).then(Instant::now);
             }
             if let (true, Ok(index)) = (is_new_step, usize::try_from(history.get_current_action())) {
                 let made = known.made.entry(id).or_default();
@@ -124,6 +127,11 @@ pub fn made_at(history: i32, index: i32) -> u64 {
 /// Whether the person has made, undone or redone a step since the editor started.
 pub fn has_person_acted() -> bool {
     state(|known: &mut Histories| known.person_acted > 0)
+}
+
+/// When the person undid or redid a step, if that is the last thing they did to the history.
+pub fn person_walked() -> Option<Instant> {
+    state(|known: &mut Histories| known.person_walked)
 }
 
 /// Whether the editor is in the middle of undoing or redoing one of the AI's steps.

@@ -4,7 +4,7 @@
 //! as the editor would sleep, answers them at once at no cost to the person or the CPU.
 
 pub mod life;
-mod pace;
+pub mod pace;
 pub mod tasks;
 
 use std::cell::Cell;
@@ -22,7 +22,7 @@ use crate::engine::{self, internals};
 use crate::files::outside;
 use crate::jobs::ProgressSlot;
 use crate::session::{self, state};
-use crate::{dispatch, scenes};
+use crate::{dispatch, person, scenes};
 
 enum Work {
     Call(Box<Call>, ProgressSlot),
@@ -110,6 +110,7 @@ pub fn frame() {
 
 fn serve(queue: &Receiver<Queued>) {
     let mut pace = Pace::begin_frame();
+    person::watch_focused_window();
     outside::note_godots_saves();
     tasks::resume();
     if tasks::is_turn_free() && outside::has_unfinished_business() {

@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 use godot::classes::{Os, RenderingServer};
 use godot::prelude::*;
 
-use crate::engine;
 use crate::session::state;
+use crate::{engine, person};
 
 /// After a call, the next of a burst gets this long to arrive.
 const BURST_GAP: Duration = Duration::from_millis(1);
@@ -26,22 +26,30 @@ pub struct Pace {
     period_ends: Instant,
     last_ended: Instant,
     last_call: Instant,
-    draws_held_since: Option<Instant>,
     /// The editor's own sleep, while ours is in its place.
     usual_sleep: Option<i32>,
+}
+
+/// Since when redraws have been held back.
+#[derive(Default)]
+struct Hold(Option<Instant>);
+
+fn set_hold(on: bool) {
+    if state(|hold: &mut Hold| hold.0.is_some() != on) {
+        RenderingServer::singleton().set_render_loop_enabled(!on);
+        state(|hold: &mut Hold| hold.0 = on.then(Instant::now));
+    }
+}
+
+/// Lets the editor draw the frame that is under way.
+pub fn lift_hold() {
+    set_hold(false);
 }
 
 impl Default for Pace {
     fn default() -> Self {
         let now = Instant::now();
-        Self {
-            began: now,
-            period_ends: now,
-            last_ended: now,
-            last_call: now,
-            draws_held_since: None,
-            usual_sleep: None,
-        }
+        Self { began: now, period_ends: now, last_ended: now, last_call: now, usual_sleep: None }
     }
 }
 
@@ -81,12 +89,8 @@ impl Pace {
     /// `hurry` asks for the next frame soon, which an unfocused editor would put off for 100 ms.
     pub fn end_frame(mut self, hurry: bool) {
         let now = Instant::now();
-        let overdue = self.draws_held_since.is_some_and(|since| now - since > LONGEST_WITHOUT_DRAW);
-        let hold = self.idle_for() < QUIET && !overdue;
-        if hold != self.draws_held_since.is_some() {
-            RenderingServer::singleton().set_render_loop_enabled(!hold);
-            self.draws_held_since = hold.then_some(now);
-        }
+        let overdue = state(|hold: &mut Hold| hold.0).is_some_and(|since| now - since > LONGEST_WITHOUT_DRAW);
+        set_hold(self.idle_for() < QUIET && !overdue && !person::is_present());
         if hurry {
             let mut os = Os::singleton();
             self.usual_sleep = Some(os.get_low_processor_usage_mode_sleep_usec());

@@ -1,0 +1,54 @@
+//! What the person has set on this device, and where the program is.
+
+use std::io;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Home, ProjectHome};
+
+/// The dock's settings for one project. What the project allows is stored apart, as its permissions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Settings {
+    pub http_port: u16,
+    /// Select what each edit changed.
+    pub reveal: bool,
+    /// The pause after each op of a batch, for watching.
+    pub op_delay_ms: u32,
+    /// Mark a scene as AI-edited with its first AI edit.
+    pub mark_scenes: bool,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self { http_port: 6020, reveal: false, op_delay_ms: 0, mark_scenes: true }
+    }
+}
+
+impl ProjectHome {
+    pub fn settings(&self) -> io::Result<Settings> {
+        self.load("settings")
+    }
+
+    pub fn set_settings(&self, settings: &Settings) -> io::Result<()> {
+        self.store("settings", settings)
+    }
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct Program {
+    path: PathBuf,
+}
+
+impl Home {
+    /// The program that last set up a project, if it is still there.
+    pub fn program(&self) -> Option<PathBuf> {
+        Some(self.shared().load::<Program>("program").ok()?.path).filter(|path| path.is_file())
+    }
+
+    /// Records the running program as [`Self::program`].
+    pub fn remember_program(&self) -> io::Result<()> {
+        self.shared().store("program", &Program { path: std::env::current_exe()? })
+    }
+}
