@@ -1,5 +1,8 @@
 //! Many nodes at once.
 
+use std::thread::sleep;
+use std::time::Duration;
+
 use crate::harness::Godot;
 use crate::report::{Goal, Report, median, milliseconds};
 use crate::subject::SUBJECTS;
@@ -13,6 +16,7 @@ pub fn measure(report: &mut Report) {
             let settled = || editor.person("await frames()\nreturn root.get_child_count()");
             median((0..rounds).map(|_| {
                 assert_eq!(settled(), 1);
+                sleep(Duration::from_millis(600));
                 let time = milliseconds(|| {
                     subject.add_nodes(&editor, amount);
                     assert_eq!(settled(), amount + 1);

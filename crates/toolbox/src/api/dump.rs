@@ -1,20 +1,23 @@
 //! From `extension_api.json` to pages.
 
-use std::io::{self, BufReader, Read};
+use std::io;
 
 use serde::Deserialize;
 use serde_json::Value;
+use serde_json::value::RawValue;
 
 use super::page::{Kind, Member, Page};
 use super::{GLOBAL_SCOPE, bbcode};
 
 #[derive(Deserialize)]
-struct Dump {
+struct Dump<'a> {
     global_constants: Vec<Item>,
     global_enums: Vec<Item>,
     utility_functions: Vec<Item>,
     builtin_classes: Vec<Class>,
-    classes: Vec<Class>,
+    /// Parsed one at a time, or the server would keep 25 MB of freed memory for good.
+    #[serde(borrow)]
+    classes: Vec<&'a RawValue>,
 }
 
 #[derive(Default, Deserialize)]
@@ -59,8 +62,8 @@ struct Argument {
     default_value: Option<String>,
 }
 
-pub fn read(json: impl Read, mut each: impl FnMut(Page) -> io::Result<()>) -> io::Result<()> {
-    let dump: Dump = serde_json::from_reader(BufReader::new(json))?;
+pub fn read(json: &[u8], mut each: impl FnMut(Page) -> io::Result<()>) -> io::Result<()> {
+    let dump: Dump = serde_json::from_slice(json)?;
     let globals = Class {
         name: GLOBAL_SCOPE.into(),
         brief_description: "The functions and enums that every script can use.".into(),
@@ -69,7 +72,8 @@ pub fn read(json: impl Read, mut each: impl FnMut(Page) -> io::Result<()>) -> io
         constants: dump.global_constants,
         ..Class::default()
     };
-    dump.classes.into_iter().chain(dump.builtin_classes).chain([globals]).try_for_each(|class| each(class.page()))
+    dump.builtin_classes.into_iter().chain([globals]).try_for_each(|class| each(class.page()))?;
+    dump.classes.iter().try_for_each(|class| each(serde_json::from_str::<Class>(class.get())?.page()))
 }
 
 impl Class {

@@ -127,13 +127,13 @@ fn write_pages(godot: &Path, dir: &Path) -> io::Result<()> {
     let mut dump = Command::new(godot);
     dump.args(["--headless", "--dump-extension-api-with-docs"]).current_dir(&scratch).stdin(Stdio::null());
     let output = dump.output()?;
-    let json = fs::File::open(scratch.path().join("extension_api.json")).map_err(|_| {
+    let json = fs::read(scratch.path().join("extension_api.json")).map_err(|_| {
         io::Error::other(format!("{}: {}", output.status, String::from_utf8_lossy(&output.stderr).trim()))
     })?;
 
     let pages = scratch.path().join("pages");
     fs::create_dir(&pages)?;
-    dump::read(json, |page| fs::write(page_file(&pages, &page.name), serde_json::to_vec(&page)?))?;
+    dump::read(&json, |page| fs::write(page_file(&pages, &page.name), serde_json::to_vec(&page)?))?;
     // Another process may have been quicker.
     fs::rename(&pages, dir).or_else(|cause| if dir.is_dir() { Ok(()) } else { Err(cause) })
 }

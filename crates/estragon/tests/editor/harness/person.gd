@@ -35,6 +35,8 @@ func _process(_delta: float) -> void:
 		var person: RefCounted = script.new()
 		person.plugin = self
 		result = await person.act()
+	# The length and the text are two writes, and the second would wait 40 ms for the first's acknowledgement.
+	_test.set_no_delay(true)
 	_test.put_utf8_string(JSON.stringify(result, "", false, true))
 	_busy = false
 
