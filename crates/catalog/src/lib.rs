@@ -7,6 +7,7 @@
 
 #[macro_use]
 mod entry;
+mod consent;
 mod decode;
 mod error;
 pub mod limits;
@@ -20,6 +21,7 @@ pub mod tools;
 pub mod value;
 pub mod wire;
 
+pub use consent::Consent;
 pub use decode::Props;
 pub use entry::{Effect, Entry};
 pub use error::{Code, Error, Result, closest, suggest};

@@ -1,8 +1,10 @@
 //! The one policy that decides, for every client, what a project allows.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
-use crate::{Effect, Result, bail};
+use crate::{Consent, Effect, Result, bail};
 
 /// What the person allows for one project on this device. The default allows nothing.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -11,6 +13,10 @@ pub struct Permissions {
     pub connections: bool,
     pub edits: bool,
     pub runs: bool,
+    /// Files, folders and patterns that no tool writes.
+    pub protected: Vec<String>,
+    /// What the person has allowed once for all.
+    pub consents: BTreeSet<Consent>,
 }
 
 impl Permissions {

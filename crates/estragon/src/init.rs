@@ -19,18 +19,12 @@ pub struct Init {
 
 impl Init {
     pub fn run(self) -> Result<()> {
-        let project = match &self.dir {
-            Some(dir) => Project::open(dir)?,
-            None => std::env::current_dir().ok().and_then(|dir| Project::around(&dir)).ok_or_else(|| {
-                error!(NotFound, "no project.godot here or in a folder above; name the project: estragon init DIR")
-            })?,
-        };
-        let home = toolbox::home()?;
-        home.remember_program().map_err(|cause| Error::io("recording where this program is", &cause))?;
-        let target = Target::new(&home, project);
+        let target = target(self.dir.as_deref())?;
+        toolbox::home()?.remember_program().map_err(|cause| Error::io("recording where this program is", &cause))?;
         let root = target.project.root();
         addon::install(root).map_err(|cause| Error::io(format!("installing in {}", root.display()), &cause))?;
-        target.permit(&Permissions { connections: true, edits: !self.read_only, runs: !self.read_only })?;
+        let writes = !self.read_only;
+        target.permit(&Permissions { connections: true, edits: writes, runs: writes, ..target.permissions()? })?;
 
         println!("Installed {ADDON_DIR} in {}. Git ignores it, and project.godot is unchanged.", root.display());
         if self.read_only {
@@ -53,6 +47,17 @@ impl Init {
         );
         Ok(())
     }
+}
+
+/// The project in `dir`, or else the one around the working directory.
+pub fn target(dir: Option<&Path>) -> Result<Target> {
+    let project = match dir {
+        Some(dir) => Project::open(dir)?,
+        None => std::env::current_dir().ok().and_then(|dir| Project::around(&dir)).ok_or_else(|| {
+            error!(NotFound, "no project.godot here or in a folder above; run this in the project's folder, or name it")
+        })?,
+    };
+    Ok(Target::new(&toolbox::home()?, project))
 }
 
 /// A path as one word of a shell command.

@@ -1,6 +1,7 @@
 //! The `estragon` program: the command line and the MCP server.
 
 mod addon;
+mod allow;
 mod call;
 mod flags;
 mod init;
@@ -22,6 +23,8 @@ struct Cli {
 enum Command {
     /// Install or update the addon in a project, and allow AI clients to work in it on this device
     Init(init::Init),
+    /// Give or take back a standing consent to code that runs outside the game
+    Allow(allow::Allow),
     /// Serve MCP on standard input and output
     Mcp(mcp::Mcp),
     /// Make one call, and print its reply
@@ -31,6 +34,7 @@ enum Command {
 fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Init(init) => init.run(),
+        Command::Allow(allow) => allow.run(),
         Command::Mcp(mcp) => mcp.run(),
         Command::Call(call) => call.run(),
     };

@@ -53,6 +53,8 @@ async fn handle(Call { action, limit }: Call) -> Result<Reply> {
             Editor::Close(close) => actions::close(&close).await,
             Editor::Undo(undo) => walk::walk(Direction::Undo, undo.scene, undo.steps, undo.person_asked).await,
             Editor::Redo(redo) => walk::walk(Direction::Redo, redo.scene, redo.steps, redo.person_asked).await,
+            Editor::Backup(backup) => ops::backups::backup(&backup).await,
+            Editor::Restore(restore) => ops::backups::restore(&restore).await,
             Editor::Select(select) => actions::select(&select).await,
             Editor::Screen(screen) => actions::screen(&screen),
         },

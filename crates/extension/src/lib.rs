@@ -5,6 +5,7 @@
 //! Godot's documented API sits in [`engine::internals`].
 
 mod capture;
+mod consent;
 mod dispatch;
 #[allow(dead_code, reason = "its tabs are to come")]
 mod dock;

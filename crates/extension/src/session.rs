@@ -10,7 +10,7 @@ use catalog::{Error, Permissions, Result};
 use godot::classes::ProjectSettings;
 use godot::prelude::*;
 use link::{Home, ProjectHome};
-use project::{Checkpoints, Project};
+use project::{Checkpoints, Project, ResPath};
 
 pub struct Session {
     pub project: Project,
@@ -52,6 +52,11 @@ impl Session {
     pub fn permissions(&self) -> Result<Permissions> {
         self.project_home.load("permissions").map_err(|cause| Error::io("reading the permissions", &cause))
     }
+}
+
+/// Refuses a file that is read-only, or that the person protects.
+pub fn check_writable(path: &ResPath) -> Result<()> {
+    project::guard::check_writable(&session().permissions()?, path)
 }
 
 /// Lends the one `T`, which a module keeps private. The engine calls back into this library from many of

@@ -56,6 +56,31 @@ impl Checkpoints {
         fs::File::options().create(true).append(true).open(self.dir.join("index.jsonl"))?.write_all(line.as_bytes())
     }
 
+    /// Keeps `bytes` for a backup, which lists them itself. Thousands of these are not flushed one by one.
+    pub(crate) fn keep_unlisted(&self, bytes: &[u8]) -> Result<String> {
+        let id = hash(bytes);
+        let write = || {
+            fs::create_dir_all(&self.dir)?;
+            let mut file = tempfile::NamedTempFile::new_in(&self.dir)?;
+            file.write_all(bytes)?;
+            file.persist(self.dir.join(&id))?;
+            Ok(())
+        };
+        if !self.dir.join(&id).is_file() {
+            write().map_err(|cause| Error::io("keeping a backup", &cause))?;
+        }
+        Ok(id)
+    }
+
+    /// The content with the hash `id`, which the index or a backup gave.
+    pub fn content(&self, id: &str) -> Result<Vec<u8>> {
+        let bytes = fs::read(self.dir.join(id)).map_err(|cause| Error::io(format!("checkpoint {id}"), &cause))?;
+        if hash(&bytes) != id {
+            bail!(Internal, "checkpoint {id} is damaged");
+        }
+        Ok(bytes)
+    }
+
     /// Newest first.
     pub fn list(&self) -> Vec<Checkpoint> {
         let index = fs::read(self.dir.join("index.jsonl")).unwrap_or_default();
@@ -69,6 +94,6 @@ impl Checkpoints {
             let known = if of_path.is_empty() { "none".into() } else { catalog::list_some(&of_path, 8) };
             bail!(NotFound, "{path} has no checkpoint \"{id}\"; it has, newest first: {known}");
         }
-        fs::read(self.dir.join(id)).map_err(|cause| Error::io(format!("checkpoint {id}"), &cause))
+        self.content(id)
     }
 }

@@ -26,6 +26,24 @@ pub fn node_paths(source: &str) -> Vec<(usize, String)> {
     lines.into_iter().zip(paths.iter().map(|path| path.as_str().to_owned())).collect()
 }
 
+/// The words of a script's code, with the `@` of an annotation. Comments and strings are passed over.
+pub fn identifiers(source: &str) -> impl Iterator<Item = &str> {
+    static WORD: LazyLock<Regex> = LazyLock::new(|| {
+        let strings = r#"""" (?s: [^\\] | \\. )*? """ | ''' (?s: [^\\] | \\. )*? ''' | " (?s: [^"\\] | \\. )* " | ' (?s: [^'\\] | \\. )* '"#;
+        Regex::new(&format!(r"(?x) \#[^\n]* | {strings} | (@?\w+)")).expect("valid")
+    });
+    WORD.captures_iter(source).filter_map(|found| Some(found.get(1)?.as_str()))
+}
+
+/// Whether it runs in the editor.
+pub fn is_tool(source: &str) -> bool {
+    source.contains("@tool") && identifiers(source).any(|word| word == "@tool")
+}
+
+pub fn class_name(source: &str) -> Option<&str> {
+    source.contains("class_name").then(|| identifiers(source).skip_while(|word| *word != "class_name").nth(1))?
+}
+
 /// The `##` comments, each with the member that it documents. The class's own has an empty name.
 pub fn doc_comments(source: &str) -> Vec<(String, String)> {
     static DECLARATION: LazyLock<Regex> = LazyLock::new(|| {

@@ -3,9 +3,11 @@
 //! A [`Project`] turns what a caller wrote into a [`ResPath`], which is known to lie inside the project and
 //! outside its private parts. Everything that reads or writes takes one.
 
+pub mod backup;
 mod checkpoints;
 mod disk;
 pub mod gdscript;
+pub mod guard;
 mod paths;
 pub mod references;
 pub mod search;

@@ -60,14 +60,18 @@ pub fn lines(files: &[ResPath], pattern: &Regex) -> Vec<Hit> {
     in_parallel(files, hits)
 }
 
-/// Media files can be large, and their first bytes already tell that they are not text.
 fn read_text(path: &ResPath) -> Option<String> {
+    Some(Text::decode(path, &text_bytes(path)?).ok()?.content)
+}
+
+/// Its content, unless it is binary. Media files can be large, and their first bytes already tell.
+pub(crate) fn text_bytes(path: &ResPath) -> Option<Vec<u8>> {
     use std::io::Read;
     let mut start = Vec::new();
     const PROBE: u64 = 16 * 1024;
     std::fs::File::open(path.file()).ok()?.take(PROBE).read_to_end(&mut start).ok()?;
     let bytes = if start.len() < PROBE as usize || start.contains(&0) { start } else { path.read_bounded().ok()? };
-    Some(Text::decode(path, &bytes).ok()?.content)
+    (!bytes.contains(&0)).then_some(bytes)
 }
 
 /// `files.flat_map(each)`, in order, on every core.

@@ -1,7 +1,7 @@
 use std::fs;
 
 use catalog::Code;
-use estragon_project::{Checkpoints, Project, references, search};
+use estragon_project::{Checkpoints, Project, guard, references, search};
 use tempfile::TempDir;
 
 fn project(files: &[(&str, &str)]) -> (TempDir, Project) {
@@ -94,4 +94,45 @@ fn a_checkpoint_gives_back_what_it_kept() {
     let id = checkpoints.keep("res://a.gd", b"old").unwrap();
     assert_eq!(checkpoints.read("res://a.gd", &id).unwrap(), b"old");
     assert_eq!(checkpoints.read("res://a.gd", "../index.jsonl").unwrap_err().code, Code::NotFound);
+}
+
+#[test]
+fn a_write_needs_consent_only_where_its_code_would_run_outside_the_game() {
+    use catalog::Consent::{ExecutedFiles, Extensions, Plugins, ToolScripts};
+    let tool = "@tool\nextends Node\n# Player\nconst A = preload(\"lib/a.gd\")\nfunc f():\n\tFuture.new()\n";
+    let (_dir, project) =
+        project(&[("tool.gd", tool), ("lib/a.gd", "var b: Deep\n"), ("deep.gd", "class_name Deep\n")]);
+    let reach = guard::ToolReach::of(&project);
+    for (path, text, consent) in [
+        ("player.gd", "class_name Player\n# @tool\nvar s = '@tool'\n", None),
+        ("notes.md", "@tool", None),
+        ("level.tscn", "[gd_scene format=3]", None),
+        ("new.gd", "\u{feff}## It's a tool.\r\n@icon(\"a#b\") @tool\r\n", Some(ToolScripts)),
+        ("lib/a.gd", "", Some(ToolScripts)),
+        ("deep.gd", "class_name Deep", Some(ToolScripts)),
+        ("any.gd", "class_name Future", Some(ToolScripts)),
+        ("a.tres", r#"script/source = "\u0040t\ool""#, Some(ToolScripts)),
+        ("A.cs", "[GlobalClass, Tool]\npublic partial class A {}", Some(ToolScripts)),
+        ("addons/x/plugin.cfg", "", Some(Plugins)),
+        ("x.gdextension", "", Some(Extensions)),
+        (".MCP.json", "", Some(ExecutedFiles)),
+        ("sub/.vscode/tasks.json", "", Some(ExecutedFiles)),
+        ("Game.csproj", "", Some(ExecutedFiles)),
+        ("override.cfg", "", Some(ExecutedFiles)),
+    ] {
+        let need = guard::need_for_write(&project.resolve(path).unwrap(), text.as_bytes(), || &reach);
+        assert_eq!(need.map(|need| need.consent), consent, "{path}");
+    }
+}
+
+#[test]
+fn a_rule_protects_a_file_a_folder_or_a_pattern() {
+    let (_dir, project) = project(&[]);
+    let protected = ["res://Art/", "*.ogg", "level[1].tscn"].map(String::from).into();
+    let permissions = catalog::Permissions { protected, ..Default::default() };
+    let is_protected = |path| guard::check_writable(&permissions, &project.resolve(path).unwrap()).is_err();
+    assert_eq!(
+        ["art/a/b.png", "music/a.ogg", "level[1].tscn", "artist.gd"].map(is_protected),
+        [true, true, true, false]
+    );
 }

@@ -26,10 +26,12 @@ impl Target {
         self.state.store(PERMISSIONS, permissions).map_err(|cause| Error::io("storing the permissions", &cause))
     }
 
+    pub fn permissions(&self) -> Result<Permissions> {
+        self.state.load(PERMISSIONS).map_err(|cause| Error::io("reading the permissions", &cause))
+    }
+
     pub(crate) fn check(&self, effect: Effect) -> Result<()> {
-        let stored: Permissions =
-            self.state.load(PERMISSIONS).map_err(|cause| Error::io("reading the permissions", &cause))?;
-        stored.check(effect).map_err(|error| error.at(self.project.root().display()))
+        self.permissions()?.check(effect).map_err(|error| error.at(self.project.root().display()))
     }
 
     /// The editors that have it open, the one that takes writes first.

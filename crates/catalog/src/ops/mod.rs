@@ -1,10 +1,12 @@
 //! The ops of an `edit` batch.
 
 mod files;
+mod methods;
 mod nodes;
 mod settings;
 
 pub use files::*;
+pub use methods::*;
 pub use nodes::*;
 pub use settings::*;
 
@@ -21,6 +23,7 @@ entries! {
         "disconnect" => Disconnect, Edit, rare, r#"{"node": "Coin", "signal": "body_entered", "to": ".", "method": "_on_coin_body_entered"}"#;
         "pack" => Pack, Edit, everyday, r#"{"node": "Coin", "path": "res://coin.tscn"}"#;
         "make_local" => MakeLocal, Edit, rare, r#"{"node": "Coin"}"#;
+        "call" => Call, Edit, rare, r#"{"node": "Path", "property": "curve", "method": "add_point", "args": [[100, 50]]}"#;
         "resource" => Resource, Edit, everyday, r#"{"path": "res://gold.tres", "type": "StandardMaterial3D", "props": {"albedo_color": "gold"}}"#;
         "write" => Write, Edit, everyday, r#"{"path": "res://coin.gd", "text": "extends Area2D\n"}"#;
         "patch" => Patch, Edit, everyday, r#"{"path": "res://player.gd", "old": "speed = 400", "new": "speed = 500"}"#;
@@ -37,6 +40,7 @@ impl Op {
         !matches!(
             self,
             Self::Resource(_)
+                | Self::Call(Call { path: Some(_), .. })
                 | Self::Write(_)
                 | Self::Patch(_)
                 | Self::MoveFile(_)

@@ -10,6 +10,8 @@ entries! {
         "close" => Close, Edit, rare, r#"{"scene": "res://level.tscn"}"#;
         "undo" => Undo, Edit, everyday, "{}";
         "redo" => Redo, Edit, rare, "{}";
+        "backup" => Backup, Read, rare, r#"{"name": "before the new inventory"}"#;
+        "restore" => Restore, Edit, rare, r#"{"checkpoint": "3f9c0a71be24"}"#;
         "select" => Select, Read, rare, r#"{"nodes": ["Player", "Level/Door"]}"#;
         "screen" => Screen, Read, rare, r#"{"name": "3D"}"#;
     }
@@ -107,6 +109,27 @@ arguments! {
         /// Redo the person's steps too. Set it only when they asked for that.
         #[serde(default)]
         person_asked: bool,
+    }
+
+    /// Keep a scene, or all the project's text files, as a checkpoint.
+    ///
+    /// Unsaved scenes and resources are kept as they stand. Checkpoints are stored outside the project.
+    struct Backup {
+        /// Keep only this scene. Default: the whole project.
+        scene: Option<String>,
+        /// What `inspect history` calls a backup of the whole project.
+        name: Option<String>,
+    }
+
+    /// Bring back what a checkpoint or a backup holds.
+    ///
+    /// It can be undone: the files are one global step, and each scene with unsaved changes is one step of its
+    /// own. Files that were made since stay.
+    struct Restore {
+        /// From `editor backup` or `inspect history`.
+        checkpoint: String,
+        /// Restore only this file or folder.
+        path: Option<String>,
     }
 
     /// Select nodes, to show them to the person.

@@ -4,10 +4,12 @@
 
 mod harness;
 
+mod backups;
 mod capture;
 mod class_reference;
 mod command_line;
 mod connections;
+mod consent;
 mod file_ops;
 mod file_tool;
 mod fixture;
@@ -15,6 +17,7 @@ mod inspecting;
 mod level;
 mod life_cycle;
 mod main_job;
+mod methods;
 mod nodes;
 mod outside;
 mod protocol;

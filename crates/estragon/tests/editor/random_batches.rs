@@ -44,7 +44,7 @@ impl Dice {
         let (number, class) =
             (self.rng.i32(1..90), self.pick(&["Node2D", "Sprite2D", "Area2D", "Label", "Node3D", "VBoxContainer"]));
         let folder = self.pick(&["", "sub/", "sub/deep/"]);
-        match self.rng.u32(..24) {
+        match self.rng.u32(..25) {
             0 | 1 => {
                 json!({"op": "add", "parent": node, "name": self.name("N"), "type": class, "groups": ["new"], "index": 0, "children": [
                 {"type": "CollisionShape2D", "props": {"shape": {"new": "CircleShape2D", "radius": number}}}]})
@@ -92,6 +92,7 @@ impl Dice {
             22 => {
                 json!({"op": "setting", "name": self.pick(&["physics/2d/default_gravity", "game/speed"]), "value": number})
             }
+            23 => json!({"op": "call", "node": node, "method": "rotate", "args": [number]}),
             _ => match number % 2 {
                 0 => {
                     json!({"op": "input", "name": self.pick(&["jump", "ui_accept"]), "events": ["Space"], "remove": number % 4 == 0})

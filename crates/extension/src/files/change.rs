@@ -11,7 +11,7 @@ use super::refresh::refresh;
 use crate::engine::buffers;
 use crate::journal::walk::Direction;
 use crate::scenes::{self, tabs};
-use crate::session::session;
+use crate::session::{check_writable, session};
 
 pub struct FileChange {
     pub path: ResPath,
@@ -28,6 +28,7 @@ pub struct FileChange {
 impl FileChange {
     /// Writes the file, and returns the checkpoint of what it held.
     pub fn make(path: &ResPath, after: Vec<u8>) -> Result<(Self, Option<String>)> {
+        check_writable(path)?;
         let before = path.read_if_exists()?;
         let checkpoint = before.as_ref().map(|bytes| session().checkpoints.keep(path.as_str(), bytes)).transpose()?;
         let (modified_before, made_folders) = (path.stamp().map(|stamp| stamp.modified), path.missing_folders());

@@ -16,7 +16,8 @@ pub fn existing(given: &str) -> Result<ResPath> {
     session().project.existing(&by_uid(given).unwrap_or_else(|| given.to_owned()))
 }
 
-fn by_uid(given: &str) -> Option<String> {
+/// The path that the editor knows for a `uid://…`.
+pub fn by_uid(given: &str) -> Option<String> {
     let uids = ResourceUid::singleton();
     let id = given.starts_with("uid://").then(|| uids.text_to_id(given))?;
     uids.has_id(id).then(|| uids.get_id_path(id).into())

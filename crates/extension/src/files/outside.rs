@@ -88,6 +88,7 @@ pub fn note_godots_saves() {
 
 /// Records that the editor has seen the file as it now is.
 pub fn mark_known(path: &ResPath) {
+    crate::consent::note_change(path);
     state(|outside: &mut Outside| {
         outside.known.insert(path.clone(), path.stamp());
         outside.conflicts.remove(path);

@@ -12,7 +12,7 @@ use super::refresh::{is_imported, refresh, register};
 use crate::engine::{self, buffers};
 use crate::journal::walk::Direction;
 use crate::scenes::{disk, tabs};
-use crate::session::session;
+use crate::session::{check_writable, session};
 
 struct Rewrite {
     path: ResPath,
@@ -49,8 +49,8 @@ impl Relocation {
         }
         let uid = load::uid_of(&from);
         let (copies, edits) = (self.plan_copies(&from, &to)?, self.plan_edits(&from, &to)?);
-        for path in edits.iter().map(|edit| &edit.path).chain([&from]) {
-            path.check_writable()?;
+        for path in edits.iter().map(|edit| &edit.path).chain([&from, &to]) {
+            check_writable(path)?;
             buffers::require_saved(path)?;
         }
         for edit in &edits {

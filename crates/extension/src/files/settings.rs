@@ -99,19 +99,27 @@ pub fn catch_up() {
     let Some(known) = state(|known: &mut OnDisk| (known.stamp != path.stamp()).then(|| known.bytes.clone())) else {
         return;
     };
-    let Some(now) = path.read().ok().and_then(|bytes| parse(&bytes)) else {
+    let Some(changed) = path.read().ok().and_then(|now| differences(&known, &now)) else {
         return note(format!("{path} was changed on disk and does not parse; the editor keeps its own settings."));
     };
-    let before = parse(&known).unwrap_or_default();
-    let text = |value: Option<&Variant>| value.map(godot::global::var_to_str);
-    for name in before.keys().chain(now.keys()) {
-        let current = ProjectSettings::singleton().get_setting(name);
-        let value = now.get(name).cloned().unwrap_or_else(|| default_of(name));
-        if text(before.get(name)) != text(now.get(name)) && text(Some(&current)) != text(Some(&value)) {
-            set(name, &value, None);
-        }
-    }
+    changed.iter().for_each(|(name, value)| set(name, value, None));
     mark_in_step();
+}
+
+/// The settings that two texts of the file differ in and that the editor does not hold yet, with their values
+/// in the second. Nothing if that does not parse.
+pub fn differences(before: &[u8], now: &[u8]) -> Option<Vec<(String, Variant)>> {
+    let (before, now) = (parse(before).unwrap_or_default(), parse(now)?);
+    let text = |value: Option<&Variant>| value.map(godot::global::var_to_str);
+    let names: std::collections::BTreeSet<_> =
+        before.keys().chain(now.keys()).filter(|name| text(before.get(*name)) != text(now.get(*name))).collect();
+    let wanted =
+        names.into_iter().map(|name| (name.clone(), now.get(name).cloned().unwrap_or_else(|| default_of(name))));
+    Some(
+        wanted
+            .filter(|(name, value)| text(Some(&ProjectSettings::singleton().get_setting(name))) != text(Some(value)))
+            .collect(),
+    )
 }
 
 pub fn all() -> Vec<properties::Property> {

@@ -21,12 +21,18 @@ pub enum Change {
     /// Values that undo puts back. Redo needs none, since it has the same side effects again.
     Restore {
         object: Gd<Object>,
-        values: Vec<(StringName, Variant)>,
+        values: properties::Snapshot,
     },
     Call {
         object: Gd<Object>,
         redo: (&'static str, Vec<Variant>),
         undo: (&'static str, Vec<Variant>),
+    },
+    /// All stored values, for a change whose parts are not known.
+    State {
+        object: Gd<Object>,
+        before: properties::Snapshot,
+        after: properties::Snapshot,
     },
     Attach(Placement),
     Detach(Placement),
@@ -113,11 +119,12 @@ pub fn replay(changes: &mut [Change], direction: Direction) -> Vec<String> {
 
 impl Change {
     fn replay(&mut self, direction: Direction, aftermath: &mut Aftermath) {
+        if self.object().is_some_and(|object| !object.is_instance_valid()) {
+            return;
+        }
         let is_undo = direction == Direction::Undo;
         let mut result = Ok(());
         match self {
-            Self::Property { object, .. } | Self::Restore { object, .. } | Self::Call { object, .. }
-                if !object.is_instance_valid() => {}
             Self::Property { object, name, old, new } => properties::put(object, name, direction.ends(&*old, &*new).1),
             Self::Restore { object, values } if is_undo => {
                 for (name, value) in values.iter() {
@@ -130,6 +137,7 @@ impl Change {
                 let (method, arguments) = direction.ends(&*undo, &*redo).1;
                 object.call(*method, arguments);
             }
+            Self::State { object, before, after } => properties::restore(object, direction.ends(&*before, &*after).1),
             Self::Attach(placement) if is_undo => placement.detach(),
             Self::Detach(placement) if !is_undo => placement.detach(),
             Self::Attach(placement) | Self::Detach(placement) => placement.attach(),
@@ -153,6 +161,17 @@ impl Change {
             }
         }
         aftermath.notes.extend(result.err().map(|error| error.message));
+    }
+
+    /// The object whose properties it changes.
+    pub(super) fn object(&self) -> Option<&Gd<Object>> {
+        match self {
+            Self::Property { object, .. }
+            | Self::Restore { object, .. }
+            | Self::Call { object, .. }
+            | Self::State { object, .. } => Some(object),
+            _ => None,
+        }
     }
 
     /// Makes the next undo a rollback, which leaves no trace.

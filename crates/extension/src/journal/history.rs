@@ -7,6 +7,7 @@ use catalog::Result;
 use godot::classes::{EditorUndoRedoManager, UndoRedo};
 use godot::prelude::*;
 
+use super::shared::Left;
 use super::walk::Direction;
 use super::{Change, Journal, change, replay};
 use crate::engine::{self, editor, internals};
@@ -23,6 +24,7 @@ pub const AI: &str = "AI: ";
 pub struct Step {
     changes: Vec<Change>,
     last: Direction,
+    left: Left,
 }
 
 #[godot_api]
@@ -39,10 +41,15 @@ impl Step {
 }
 
 impl Step {
+    fn extend(&mut self, changes: Vec<Change>) {
+        self.left.record(&changes);
+        self.changes.extend(changes);
+    }
+
     fn replay(&mut self, direction: Direction) {
         self.last = direction;
         state(|known: &mut Histories| known.is_replaying = true);
-        let notes = replay(&mut self.changes, direction);
+        let notes = self.left.sparing(|| replay(&mut self.changes, direction));
         state(|known: &mut Histories| known.is_replaying = false);
         for text in notes {
             engine::toast(&text);
@@ -174,14 +181,15 @@ impl Journal {
         let reachable = if scene.is_some() { vec![own] } else { in_reach().into_iter().map(|(id, _)| id).collect() };
         if let Some((id, mut step)) = task.and_then(|task| open_step(task, &reachable)) {
             let start = step.bind().changes.len();
-            step.bind_mut().changes.extend(self.changes);
+            step.bind_mut().extend(self.changes);
             if needs_saving && id != GLOBAL {
                 editor().mark_scene_as_unsaved();
             }
             return Committed { step, start };
         }
 
-        let step = Gd::from_object(Step { changes: self.changes, last: Direction::Redo });
+        let mut step = Gd::from_object(Step { changes: Vec::new(), last: Direction::Redo, left: Left::default() });
+        step.bind_mut().extend(self.changes);
         let context = scene.map_or_else(|| manager.clone().upcast::<Object>(), |scene| scene.root.clone().upcast());
         manager.create_action_ex(&format!("{AI}{caption}")).custom_context(&context).mark_unsaved(needs_saving).done();
         manager.add_do_method(&step, "redo", &[]);

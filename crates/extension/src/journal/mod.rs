@@ -5,6 +5,7 @@
 
 mod change;
 pub mod history;
+mod shared;
 pub mod unsaved;
 pub mod walk;
 
@@ -35,7 +36,7 @@ pub struct Journal {
 /// An object's stored values, from [`Journal::watch`].
 pub struct Watched {
     object: Gd<Object>,
-    values: Vec<(StringName, Variant)>,
+    values: properties::Snapshot,
     position: usize,
 }
 
@@ -78,6 +79,17 @@ impl Journal {
         if let Some(Watched { object, values, position }) = watched {
             self.changes.insert(position, Change::Restore { object, values });
         }
+    }
+
+    /// Records a change that something else has made to `object`, whose snapshot was `before`. Says whether
+    /// there was one.
+    pub fn keep_state(&mut self, object: &Gd<Object>, before: properties::Snapshot) -> bool {
+        let after = properties::snapshot(object);
+        let changed = after != before;
+        if changed && !self.fresh.contains(&object.instance_id()) {
+            self.changes.push(Change::State { object: object.clone(), before, after });
+        }
+        changed
     }
 
     /// Calls a method whose effect another call takes back.
@@ -162,7 +174,9 @@ impl Journal {
     }
 
     /// Nil removes the setting.
-    pub fn set_setting(&mut self, name: &str, new: Variant) {
+    pub fn set_setting(&mut self, name: &str, new: Variant) -> Result<()> {
+        crate::session::check_writable(&settings::file())?;
+        crate::consent::for_setting(name, &new)?;
         let project = ProjectSettings::singleton();
         let order = project.has_setting(name).then(|| project.get_order(name));
         let old = values::detached(project.get_setting(name));
@@ -170,6 +184,7 @@ impl Journal {
         settings::update_autoloads();
         self.changes.push(Change::Setting { name: name.into(), old, new, order });
         self.settings_changed = true;
+        Ok(())
     }
 
     /// Writes `project.godot`, once for all the settings of a batch.

@@ -223,6 +223,28 @@ impl Assigner<'_> {
         Ok(new.map(|new| part.put_into(old, new)))
     }
 
+    /// The object that the nested `property` leads to, fit to be changed, and the file that stores it.
+    pub fn reach(
+        &mut self,
+        object: &Gd<Object>,
+        label: &str,
+        file: Option<Gd<Resource>>,
+        property: Option<&str>,
+    ) -> Result<(Gd<Object>, Option<Gd<Resource>>)> {
+        let mut holder = Holder { object: object.clone(), label: label.into(), file };
+        for name in property.into_iter().flat_map(|property| property.split(':')) {
+            let (value, _) = nested::get(&holder.object, label, name)?;
+            let resource = engine::object(&value).ok_or_else(|| error!(BadRequest, "{label} holds no resource"))?;
+            let (own, file) = self.changeable(&resource, &holder, label)?;
+            if own != resource {
+                holder.file.iter().for_each(|file| self.journal.touch(file));
+                self.journal.set(&holder.object, &name.into(), &own.to_variant());
+            }
+            holder = Holder { object: own.upcast(), file, ..holder };
+        }
+        Ok((holder.object, holder.file))
+    }
+
     /// `resource`, or a copy if changes to it would not be saved; and the file that will store it.
     fn changeable(
         &mut self,
@@ -278,7 +300,7 @@ pub fn changeable_file(file: &project::ResPath) -> Result<Gd<Resource>> {
     if is_imported(file) {
         bail!(BadRequest, "{file} is imported, so changes to its properties would not be saved");
     }
-    file.check_writable()?;
+    crate::session::check_writable(file)?;
     outside::notice(file)?;
     let resource = load::resource(file.as_str())?;
     if file.is_scene()

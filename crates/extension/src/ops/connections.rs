@@ -149,6 +149,13 @@ pub fn connect(batch: &mut Batch, op: &Connect) -> Result<()> {
     {
         bail!(Exists, "{} is already connected", known.describe(&scene));
     }
+    if super::methods::reaches_outside(&target.clone().upcast(), &op.method) {
+        bail!(
+            Forbidden,
+            "a signal in the editor could reach files or the system through {}; connect it to a script's method",
+            op.method
+        );
+    }
     if !op.binds.is_empty() && op.unbinds > 0 {
         bail!(BadRequest, "a scene keeps \"binds\" or \"unbinds\" for a connection, not both");
     }

@@ -9,6 +9,7 @@ use project::{ResPath, hash};
 
 use super::assign::{self, Assigner};
 use super::batch::Batch;
+use crate::consent;
 use crate::engine::classes::{self, Class};
 use crate::engine::{self, buffers};
 use crate::files::{load, settings};
@@ -89,6 +90,8 @@ fn store(batch: &mut Batch, path: &ResPath, before: Option<&[u8]>, after: Vec<u8
         batch.say(|| format!("{path} already has this text (hash {new_hash})"));
         return Ok(());
     }
+    // Before the file is so much as loaded, which would run what it embeds.
+    consent::for_write(path, &after)?;
     match path.extension().as_str() {
         "tscn" | "tres" => {
             load::from_bytes(path, &after)?;
@@ -155,6 +158,7 @@ pub fn move_file(batch: &mut Batch, op: &MoveFile) -> Result<()> {
         }
         _ => value.clone(),
     };
+    consent::for_move(&from, &to)?;
     let settings = settings::naming(&from);
     let mut updated: Vec<_> = batch.journal.relocate(&from, &to)?.iter().map(ToString::to_string).collect();
     batch.forget_files();
@@ -164,7 +168,7 @@ pub fn move_file(batch: &mut Batch, op: &MoveFile) -> Result<()> {
         let new =
             list.map_or_else(|| renamed(&old), |list| godot::global::type_convert(&list, old.get_type().ord().into()));
         if new != old {
-            batch.journal.set_setting(&name, new);
+            batch.journal.set_setting(&name, new)?;
             updated.push(name);
         }
     }

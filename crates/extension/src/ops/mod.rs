@@ -1,12 +1,14 @@
 //! The `edit` tool: a batch of ops, applied wholly or not at all.
 
 pub mod assign;
+pub mod backups;
 mod batch;
 pub mod build;
 pub mod connections;
 mod files;
 mod instances;
 mod links;
+mod methods;
 pub mod names;
 mod retype;
 mod settings;
@@ -22,6 +24,7 @@ use catalog::{Error, Reply, Result, bail, count};
 use godot::prelude::*;
 
 use self::batch::Batch;
+use crate::consent;
 use crate::engine::{self, log};
 use crate::files::outside;
 use crate::journal::history::AI;
@@ -43,6 +46,7 @@ fn apply(batch: &mut Batch, op: &Op) -> Result<()> {
         Op::Disconnect(op) => connections::disconnect(batch, op),
         Op::Pack(op) => instances::pack(batch, op),
         Op::MakeLocal(op) => instances::make_local(batch, op),
+        Op::Call(op) => methods::call(batch, op),
         Op::Resource(op) => files::resource(batch, op),
         Op::Write(op) => files::write(batch, op),
         Op::Patch(op) => files::patch(batch, op),
@@ -82,11 +86,18 @@ pub async fn edit(edit: Edit) -> Result<Reply> {
 }
 
 async fn run(edit: &Edit) -> Result<Reply> {
+    consent::asking(async || attempt(edit).await).await
+}
+
+async fn attempt(edit: &Edit) -> Result<Reply> {
     let edits_scene = edit.ops.iter().any(Op::needs_scene);
     let visit = match edits_scene || (edit.batch.save && edit.batch.scene.is_some()) {
         true => Some(tabs::visit(edit.batch.scene.as_deref(), true).await?),
         false => None,
     };
+    if let Some((scene, _)) = visit.as_ref().filter(|_| edits_scene) {
+        scene.check_unprotected()?;
+    }
     let selected = engine::selection().get_selected_nodes();
     let result = transact(edit, visit.as_ref().map(|(scene, _)| scene.clone()), edits_scene);
     reselect(&selected);

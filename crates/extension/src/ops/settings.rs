@@ -53,7 +53,7 @@ pub fn setting(batch: &mut Batch, op: &Setting) -> Result<()> {
         }
     }
     if new != current(name) {
-        batch.journal.set_setting(name, new);
+        batch.journal.set_setting(name, new)?;
     }
     batch.say(|| format!("setting {name} = {}", Writer::default().write(&current(name), &kind)));
     Ok(())
@@ -74,7 +74,7 @@ pub fn input(batch: &mut Batch, op: &Input) -> Result<()> {
     let old = current(&name).try_to::<VarDictionary>().ok();
     if op.remove {
         old.ok_or_else(|| error!(NotFound, "no input action \"{}\"", op.name))?;
-        batch.journal.set_setting(&name, settings::default_of(&name));
+        batch.journal.set_setting(&name, settings::default_of(&name))?;
         let is_built_in = !current(&name).is_nil();
         batch.say(|| format!("{} input {}", if is_built_in { "reset the built-in" } else { "removed" }, op.name));
         return Ok(());
@@ -96,7 +96,7 @@ pub fn input(batch: &mut Batch, op: &Input) -> Result<()> {
         "events",
         &given.transpose()?.map_or_else(|| kept("events", VarArray::new().to_variant()), |it| it.to_variant()),
     );
-    batch.journal.set_setting(&name, action.to_variant());
+    batch.journal.set_setting(&name, action.to_variant())?;
     batch.say(|| format!("input {} = {}", op.name, events::write_action(&current(&name))));
     Ok(())
 }
@@ -107,7 +107,7 @@ pub fn autoload(batch: &mut Batch, op: &Autoload) -> Result<()> {
         if current(&name).is_nil() {
             bail!(NotFound, "no autoload \"{}\"", op.name);
         }
-        batch.journal.set_setting(&name, Variant::nil());
+        batch.journal.set_setting(&name, Variant::nil())?;
         batch.say(|| format!("removed autoload {}", op.name));
         return Ok(());
     }
@@ -133,7 +133,7 @@ pub fn autoload(batch: &mut Batch, op: &Autoload) -> Result<()> {
     }
     let value = format!("*{path}").to_variant();
     if current(&name) != value {
-        batch.journal.set_setting(&name, value);
+        batch.journal.set_setting(&name, value)?;
     }
     batch.say(|| format!("autoload {} = {path}", op.name));
     Ok(())

@@ -63,6 +63,7 @@ pub async fn new(request: &New) -> Result<Reply> {
     if !path.is_scene() {
         bail!(BadRequest, "{path} must end in .tscn or .scn");
     }
+    crate::session::check_writable(&path)?;
     let stem = GString::from(path.name()).get_basename().to_pascal_case().validate_node_name().to_string();
     let name = request.name.clone().unwrap_or(stem);
     names::check(&name)?;

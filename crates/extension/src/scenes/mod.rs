@@ -45,6 +45,19 @@ pub fn all_unsaved() -> Result<Vec<String>> {
     Ok(scenes.chain(unsaved::paths()).chain(shield::held_back_paths()).chain(texts).collect())
 }
 
+/// The files that saving every changed scene, and each resource that the AI changed, would write.
+pub fn unsaved_files() -> Result<Vec<(ResPath, Vec<u8>)>> {
+    let scenes = tabs::dirty()?.into_iter().filter(|scene| !scene.path().is_empty());
+    let scenes = scenes.map(|scene| Ok((scene.path(), load::pack(&scene.root)?.upcast::<Resource>())));
+    let resources = unsaved::resources().into_iter().map(|resource| Ok((resource.get_path().to_string(), resource)));
+    let as_file = |held: Result<(String, Gd<Resource>)>| {
+        let (path, resource) = held?;
+        let path = crate::session::session().project.resolve(&path)?;
+        Ok((path.clone(), load::to_bytes(&resource, &path)?))
+    };
+    scenes.chain(resources).map(as_file).collect()
+}
+
 /// Whether the editor holds changes to this scene or resource that its file lacks.
 pub fn has_unsaved(path: &ResPath) -> Result<bool> {
     let is_dirty_scene = tabs::find(path.as_str()).map(|scene| tabs::is_dirty(&scene)).transpose()? == Some(true);

@@ -5,7 +5,6 @@
 use std::collections::BTreeMap;
 
 use catalog::{Error, Result, bail, error};
-use godot::classes::Resource;
 use project::ResPath;
 use serde::{Deserialize, Serialize};
 
@@ -34,19 +33,15 @@ pub fn paths() -> Result<Vec<String>> {
 
 /// Returns the paths of what it stored.
 pub fn store_unsaved() -> Result<Vec<String>> {
-    let scenes =
-        tabs::dirty()?.into_iter().map(|scene| Ok((scene.path(), load::pack(&scene.root)?.upcast::<Resource>())));
-    let resources = unsaved::resources().into_iter().map(|resource| Ok((resource.get_path().to_string(), resource)));
-    let unsaved: Vec<_> = scenes.chain(resources).collect::<Result<_>>()?;
+    let unsaved = super::unsaved_files()?;
     let mut store = read()?;
-    for (path, resource) in &unsaved {
-        let bytes = load::to_bytes(resource, &session().project.resolve(path)?)?;
-        store.checkpoints.insert(path.clone(), session().checkpoints.keep(path, &bytes)?);
+    for (path, bytes) in &unsaved {
+        store.checkpoints.insert(path.to_string(), session().checkpoints.keep(path.as_str(), bytes)?);
     }
     if !unsaved.is_empty() {
         write(&store)?;
     }
-    Ok(unsaved.into_iter().map(|(path, _)| path).collect())
+    Ok(unsaved.into_iter().map(|(path, _)| path.to_string()).collect())
 }
 
 /// Brings back the stored version of `path` as unsaved changes, or drops it from the store.

@@ -12,7 +12,7 @@ use super::{Scene, rebuild, shield, tabs};
 use crate::engine::{self, editor, log};
 use crate::files::outside;
 use crate::journal::unsaved;
-use crate::session::session;
+use crate::session::{check_writable, session};
 
 /// A save that has been checked, with the checkpoints of what it will overwrite already made.
 pub struct Plan {
@@ -27,7 +27,7 @@ struct Target {
 
 impl Target {
     fn new(path: ResPath) -> Result<Self> {
-        path.check_writable()?;
+        check_writable(&path)?;
         if path.file().is_dir() {
             bail!(BadRequest, "{path} is a folder, so it cannot be saved");
         }

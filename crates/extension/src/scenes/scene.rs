@@ -24,6 +24,16 @@ impl Scene {
             .unwrap_or_else(|| format!("[unsaved scene {}]", self.root.get_name()))
     }
 
+    /// Refuses a scene that the person protects. A read-only one may still be changed, and saved elsewhere.
+    pub fn check_unprotected(&self) -> Result<()> {
+        let (session, path) = (crate::session::session(), self.path());
+        let permissions = session.permissions()?;
+        if permissions.protected.is_empty() || path.is_empty() {
+            return Ok(());
+        }
+        project::guard::check_unprotected(&permissions, &session.project.resolve(&path)?)
+    }
+
     pub fn contains(&self, node: &Gd<Node>) -> bool {
         node.is_instance_valid() && (*node == self.root || self.root.is_ancestor_of(node))
     }

@@ -153,8 +153,10 @@ pub fn default_of(object: &Gd<Object>, property: &Property) -> Variant {
     }
 }
 
+pub type Snapshot = Vec<(StringName, Variant)>;
+
 /// The values that a file would keep of `object`, default or not.
-pub fn snapshot(object: &Gd<Object>) -> Vec<(StringName, Variant)> {
+pub fn snapshot(object: &Gd<Object>) -> Snapshot {
     let keys = Keys::new();
     let list = object.get_property_list();
     let stored = list.iter_shared().filter(|info| keys.usage(info) & Usage::STORAGE.ord() != 0);
@@ -164,10 +166,24 @@ pub fn snapshot(object: &Gd<Object>) -> Vec<(StringName, Variant)> {
 
 /// Gives `to` the stored values of `from`, with nothing left of its own.
 pub fn copy(from: &Gd<Resource>, to: &Gd<Resource>) {
-    to.clone().reset_state();
-    let (from, object) = (from.clone().upcast(), to.clone().upcast());
-    to.get_meta_list().iter_shared().for_each(|key| to.clone().remove_meta(&key));
-    snapshot(&from).iter().for_each(|(name, value)| put(&object, name, value));
+    restore(&to.clone().upcast(), &snapshot(&from.clone().upcast()));
+}
+
+/// Makes `object` hold a [`snapshot`]. Lists, such as an animation's tracks, shrink only by a reset.
+pub fn restore(object: &Gd<Object>, values: &[(StringName, Variant)]) {
+    if let Ok(mut resource) = object.clone().try_cast::<Resource>() {
+        resource.reset_state();
+    }
+    let is_kept = |name: &StringName| values.iter().any(|(kept, _)| kept == name);
+    let removable =
+        |name: &StringName| ["metadata/", "theme_override_"].iter().any(|start| name.to_string().starts_with(start));
+    for (name, _) in snapshot(object).iter().filter(|(name, _)| removable(name) && !is_kept(name)) {
+        put(object, name, &Variant::nil());
+    }
+    let is_resource = object.is_class("Resource");
+    for (name, value) in values.iter().filter(|(name, value)| is_resource || object.get(name) != *value) {
+        put(object, name, &super::detached(value.clone()));
+    }
 }
 
 /// The properties that `wanted` picks and whose values are not their defaults.
