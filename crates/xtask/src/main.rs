@@ -3,6 +3,7 @@
 mod demo;
 mod install;
 mod setup;
+mod sweep;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -29,6 +30,8 @@ enum Task {
         /// The suites to run [default: all]
         suites: Vec<String>,
     },
+    /// Open, read, edit and undo every scene of the projects under a folder, on copies
+    Sweep { dir: PathBuf },
     /// Write docs/tools.md from the catalog
     Docs,
     /// Check that `cargo install` of the latest commit gives a program that works without the checkout
@@ -44,6 +47,7 @@ fn main() -> Result<()> {
             bench.env("ESTRAGON_BENCH_PEER", setup::packages::npm(setup::packages::PEER)?);
             run(bench.args(["--package", "estragon", "--bench", "peers", "--"]).args(suites))
         }
+        Task::Sweep { dir } => sweep::sweep(&dir),
         Task::Docs => {
             std::fs::create_dir_all(workspace().join("docs"))?;
             Ok(std::fs::write(workspace().join(REFERENCE), catalog::manual::reference())?)
