@@ -24,6 +24,8 @@ struct Tally {
     scenes: usize,
     /// Scenes that Godot cannot open, as when a file that they need is missing.
     unopened: usize,
+    /// Scenes that change by themselves, and so cannot be compared.
+    restless: usize,
     edits: usize,
     faults: usize,
 }
@@ -65,9 +67,9 @@ pub fn sweep(dir: &Path) -> Result<()> {
             tally.faults += 1;
         }
     }
-    let Tally { scenes, unopened, edits, faults } = tally;
+    let Tally { scenes, unopened, restless, edits, faults } = tally;
     println!(
-        "{} projects, {scenes} scenes ({unopened} more do not open), {edits} edits undone, {faults} faults",
+        "{} projects, {scenes} scenes ({unopened} more do not open, {restless} change by themselves), {edits} edits undone, {faults} faults",
         projects.len()
     );
     ensure!(faults == 0, "the sweep found faults");
@@ -140,7 +142,13 @@ impl Project {
         // Godot rewrites a scene of an older version when it first saves it, and settles its layout after that.
         let saved = || self.call("editor", json!({"action": "save"})).and_then(|_| files(&self.root));
         saved()?;
-        let before = saved()?;
+        let first = saved()?;
+        std::thread::sleep(std::time::Duration::from_millis(50));
+        let mut before = saved()?;
+        // An active AnimationTree moves nodes in the editor too, so that no two saves of its scene agree.
+        let restless: Vec<_> =
+            before.extract_if(.., |name, bytes| first.get(name) != Some(bytes)).map(|(name, _)| name).collect();
+        tally.restless += restless.len().min(1);
         let log = self.call("inspect", json!({"action": "log", "errors": true}))?;
         let since: u64 = log.rsplit(' ').next().unwrap_or_default().parse()?;
 
@@ -170,13 +178,11 @@ impl Project {
             }
         }
 
-        let after = saved()?;
-        let changed = before
-            .keys()
-            .chain(after.keys().filter(|name| !before.contains_key(*name)))
-            .filter(|name| before.get(*name) != after.get(*name));
-        faults.extend(changed.map(|name| {
-            format!("{} has changed: {}", name.display(), first_difference(before.get(name), after.get(name)))
+        let mut after = saved()?;
+        after.retain(|name, _| !restless.contains(name));
+        let names = before.keys().chain(after.keys().filter(|name| !before.contains_key(*name)));
+        faults.extend(names.filter_map(|name| {
+            Some(format!("{} has changed: {}", name.display(), difference(before.get(name), after.get(name))?))
         }));
         let log = self.call("inspect", json!({"action": "log", "errors": true, "since": since}))?;
         faults.extend(log.lines().filter(|line| line.starts_with("error")).take(3).map(String::from));
@@ -198,9 +204,24 @@ fn edits(node: &str, turn: usize) -> Vec<Value> {
     all.into_iter().skip(turn % 2).step_by(2).collect()
 }
 
-fn first_difference(before: Option<&Vec<u8>>, after: Option<&Vec<u8>>) -> String {
+/// The first line that differs. A bone's last digit does not count: each save derives it from its transform.
+fn difference(before: Option<&Vec<u8>>, after: Option<&Vec<u8>>) -> Option<String> {
+    if before == after {
+        return None;
+    }
     let [before, after] =
         [before, after].map(|bytes| bytes.map_or("(no file)".into(), |bytes| String::from_utf8_lossy(bytes)));
-    let (was, is) = before.lines().zip(after.lines()).find(|(was, is)| was != is).unwrap_or(("", "(another length)"));
-    format!("{was:.200} became {is:.200}")
+    let words = |line: &str| line.split([' ', ',', '(', ')']).map(String::from).collect::<Vec<_>>();
+    let is_close = |(a, b): (&String, String)| {
+        *a == b
+            || a.parse::<f64>()
+                .ok()
+                .zip(b.parse::<f64>().ok())
+                .is_some_and(|(x, y)| a.contains('.') && (x - y).abs() <= 1e-6 * x.abs())
+    };
+    let differs = |(was, is): &(&str, &str)| {
+        words(was).len() != words(is).len() || !words(was).iter().zip(words(is)).all(is_close)
+    };
+    let lines = |text| str::lines(text).chain(["(the end)"]);
+    lines(&before).zip(lines(&after)).find(differs).map(|(was, is)| format!("{was:.200} became {is:.200}"))
 }

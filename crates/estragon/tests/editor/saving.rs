@@ -105,4 +105,5 @@ fn saving_a_scene_refreshes_its_instances_and_keeps_unsaved_work() {
         );
     }
     assert!(editor.call("inspect", json!({"action": "status"})).contains("Unsaved: res://main.tscn"));
+    editor.call("editor", json!({"action": "new", "path": "res://still opens.tscn"}));
 }

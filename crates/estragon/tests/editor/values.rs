@@ -265,6 +265,20 @@ fn names_reach_inside_values_and_replies_say_what_the_engine_holds() {
     assert_eq!(held(&editor, "All", "points"), "PackedVector2Array(0, 0, 1, 5)");
     assert_eq!(held(&editor, "All", "table"), "{\n\"a\": [2]\n}");
 
+    // Resources that keep their content in lists of their own.
+    editor.person(
+        "var curve = Curve.new()
+        curve.add_point(Vector2(0.5, 1))
+        var clip = Animation.new()
+        clip.track_set_path(clip.add_track(Animation.TYPE_VALUE), 'Sprite:position')
+        clip.track_insert_key(0, 1.0, Vector2(3, 4))
+        root.set_meta('lists', [curve, clip])",
+    );
+    let printed = editor.call("inspect", json!({"action": "get", "props": ["metadata/lists"]}));
+    set(&editor, "Mesh", serde_json::from_str(printed.lines().nth(1).unwrap()).unwrap()).unwrap();
+    let lists = "var lists = root.get_node('Mesh').get_meta('lists')\nreturn [lists[0].sample(0.5), lists[1].track_get_key_value(0, 0).y]";
+    assert_eq!(editor.person(lists), json!([1.0, 4.0]));
+
     let reply = set(&editor, "Label", json!({"custom_minimum_size": [50, 40], "size": [200, 1]})).unwrap();
     assert!(reply.ends_with("! Label:size holds [200,40], not [200,1]"), "{reply}");
     set(&editor, "Label", json!({"theme_override_colors/font_color": "red", "metadata/a": 1})).unwrap();

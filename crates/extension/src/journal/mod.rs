@@ -52,8 +52,12 @@ impl Journal {
         self.fresh.insert(id);
     }
 
+    pub fn is_fresh(&self, object: &Gd<Object>) -> bool {
+        self.fresh.contains(&object.instance_id())
+    }
+
     pub fn set(&mut self, object: &Gd<Object>, name: &StringName, value: &Variant) {
-        if !self.fresh.contains(&object.instance_id()) {
+        if !self.is_fresh(object) {
             let old = values::detached(object.get(name));
             self.changes.push(Change::Property { object: object.clone(), name: name.clone(), old, new: value.clone() });
         }
@@ -65,7 +69,7 @@ impl Journal {
     pub fn watch(&self, object: &Gd<Object>) -> Option<Watched> {
         let watched =
             || Watched { object: object.clone(), values: properties::snapshot(object), position: self.changes.len() };
-        (!self.fresh.contains(&object.instance_id())).then(watched)
+        (!self.is_fresh(object)).then(watched)
     }
 
     pub fn keep_side_effects(&mut self, watched: Option<Watched>) {
@@ -86,7 +90,7 @@ impl Journal {
     pub fn keep_state(&mut self, object: &Gd<Object>, before: properties::Snapshot) -> bool {
         let after = properties::snapshot(object);
         let changed = after != before;
-        if changed && !self.fresh.contains(&object.instance_id()) {
+        if changed && !self.is_fresh(object) {
             self.changes.push(Change::State { object: object.clone(), before, after });
         }
         changed

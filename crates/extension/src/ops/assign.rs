@@ -139,8 +139,9 @@ impl Assigner<'_> {
         let Holder { object, label, .. } = holder;
         let name = path[0];
         refuse_special(holder, name)?;
-        let property = properties::find(object, name).ok_or_else(|| properties::missing(object, label, name))?;
+        let Some(property) = properties::find(object, name) else { return self.grow(holder, path, json) };
         let old = object.get(&property.key);
+        let property = property.holding(&old);
         let resets = json.is_null()
             && path.len() == 1
             && (name.starts_with("theme_override_") || name.contains("shader_parameter"));
@@ -184,6 +185,23 @@ impl Assigner<'_> {
             true => outcome,
             false => Outcome::Adjusted(format!("{label}:{name} holds {}, not {}", shown(&held), shown(&new))),
         })
+    }
+
+    /// A resource's list, such as an animation's tracks, grows when a property of its next item is set.
+    fn grow(&mut self, Holder { object, label, .. }: &Holder, path: &[&str], json: &Value) -> Result<Outcome> {
+        let name = path[0];
+        if path.len() == 1
+            && properties::is_of_item(name)
+            && object.is_class("Resource")
+            && self.journal.is_fresh(object)
+        {
+            let value = Reader { scene: self.scene, holder: Some(object) }.read(json, &Kind::Any, &Variant::nil())?;
+            self.journal.set(object, &name.into(), &value);
+            if properties::find(object, name).is_some() {
+                return Ok(Outcome::Held);
+            }
+        }
+        Err(properties::missing(object, label, name))
     }
 
     /// The value to put in place of `old` so that `path` within it holds `json`. Nothing if `old` is a

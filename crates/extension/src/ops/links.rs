@@ -234,6 +234,10 @@ impl Links {
                 }
             });
             let object = holder.clone().upcast::<Object>();
+            // An AnimationTree follows its player by itself, but would not follow it back.
+            if holder == link.holder && new != link.value && object.get(&link.name) == new {
+                properties::put(&object, &link.name, &link.value);
+            }
             if object.get(&link.name) != new && properties::find(&object, &link.name.to_string()).is_some() {
                 batch.expose(&holder)?;
                 batch.journal.set(&object, &link.name, &new);

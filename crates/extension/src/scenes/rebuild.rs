@@ -78,7 +78,8 @@ pub fn replace_content(scene: &Scene, packed: &Gd<PackedScene>, is_unsaved: bool
     let id = manager.get_object_history_id(&scene.root);
     internals::set_scene_root(&root)?;
     manager.clear_history_ex().id(id).increase_version(false).done();
-    scene.root.clone().free();
+    // A tab switch may have left deferred work that names it.
+    scene.root.clone().queue_free();
     for node in selected.iter().filter_map(|path| root.get_node_or_null(path)) {
         selection.add_node(&node);
     }

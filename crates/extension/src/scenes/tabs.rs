@@ -33,6 +33,8 @@ struct Tabs {
     last_seen: Option<Tab>,
     /// The frame of the last switch. Godot ignores requests to open or reload until it has finished one.
     switched: Option<u64>,
+    /// The root that it went to.
+    switched_to: Option<InstanceId>,
 }
 
 pub fn open() -> Vec<Scene> {
@@ -206,8 +208,19 @@ pub async fn settle() {
 
 /// Call it after anything that changes which scene is in front.
 pub fn mark_switched() {
-    let frame = tasks::frame_number();
-    state(|tabs: &mut Tabs| tabs.switched = Some(frame));
+    let (frame, root) = (tasks::frame_number(), current().map(|scene| scene.root.instance_id()));
+    state(|tabs: &mut Tabs| (tabs.switched, tabs.switched_to) = (Some(frame), root));
+}
+
+/// Call it at the end of each frame. Godot never finishes a switch to a scene whose root is replaced within the
+/// same frame, and would then ignore every request to open one. Going away and back gives it one that it can finish.
+pub fn complete_switch() {
+    let Some(root) = state(|tabs: &mut Tabs| tabs.switched_to.take()) else { return };
+    let Some(front) = current().filter(|front| front.root.instance_id() != root) else { return };
+    if let Some(other) = open().into_iter().find(|scene| *scene != front) {
+        let _visit = Visit::begin();
+        let _ = switch_to(&other);
+    }
 }
 
 fn open_tab(path: &str) -> Result<Scene> {

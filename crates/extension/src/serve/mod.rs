@@ -128,6 +128,7 @@ fn serve(queue: &Receiver<Queued>) {
         }
         pace.served();
     }
+    scenes::tabs::complete_switch();
     life::tend(pace.idle_for());
     pace.end_frame(tasks::wants_frames());
 }

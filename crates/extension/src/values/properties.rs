@@ -53,6 +53,15 @@ impl Keys {
 }
 
 impl Property {
+    /// The engine declares some of its internal lists and dictionaries as something else.
+    pub fn holding(self: Rc<Self>, value: &Variant) -> Rc<Self> {
+        let is_misdeclared = matches!(
+            (&self.kind, value.get_type()),
+            (Kind::Int, VariantType::ARRAY) | (Kind::Int | Kind::List(..), VariantType::DICTIONARY)
+        );
+        if is_misdeclared { Rc::new(Self { kind: Kind::Any, ..(*self).clone() }) } else { self }
+    }
+
     /// Whether a scene or resource file keeps it.
     pub fn is_stored(&self) -> bool {
         self.usage & Usage::STORAGE.ord() != 0
@@ -62,6 +71,13 @@ impl Property {
     pub fn is_shown(&self) -> bool {
         self.usage & Usage::EDITOR.ord() != 0
     }
+}
+
+/// Whether a name is that of a list's item, such as `tracks/0/path` or `sources/1`.
+pub fn is_of_item(name: &str) -> bool {
+    name.contains('/')
+        && !name.starts_with("metadata/")
+        && name.split('/').any(|part| part.ends_with(|c: char| c.is_ascii_digit()))
 }
 
 pub fn from_list(list: &Array<VarDictionary>) -> Vec<Property> {

@@ -77,7 +77,13 @@ impl<'a> Writer<'a> {
         let mut map = Map::from_iter([("new".into(), class.into())]);
         let wanted = |it: &properties::Property| it.is_stored() && !(has_class_name && it.name == "script");
         for (property, value) in properties::changed(&object, wanted) {
-            map.insert(property.name, self.deeper().write(&value, &property.kind));
+            // An item may be read back before it exists, and so before its type is declared.
+            let kind = if properties::is_of_item(&property.name) && !property.name.starts_with("shader_") {
+                &Kind::Any
+            } else {
+                &property.kind
+            };
+            map.insert(property.name.clone(), self.deeper().write(&value, kind));
         }
         map.into()
     }
