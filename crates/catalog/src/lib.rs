@@ -16,6 +16,7 @@ pub mod manual;
 pub mod ops;
 pub mod outline;
 mod permissions;
+pub mod prompts;
 mod reply;
 pub mod tools;
 pub mod value;

@@ -12,3 +12,6 @@ pub const OPS: usize = 50_000;
 pub const TEXT_FILE_BYTES: u64 = 64 * 1024 * 1024;
 /// Pixels along one side of a picture.
 pub const PICTURE_SIDE: u32 = 1568;
+/// Bytes of one note of the `memory` tool, and of all of them.
+pub const NOTE_BYTES: u64 = 256 * 1024;
+pub const MEMORY_BYTES: u64 = 1024 * 1024;

@@ -134,7 +134,8 @@ fn describe_one(name: &str) -> Result<String> {
 pub fn reference() -> String {
     let mut page = String::from(
         "# Tool reference\n\n<!-- Generated from crates/catalog by `cargo xtask docs`. -->\n\n\
-         Every call also takes `limit`, the most bytes of text to return (default 8,192).\n",
+         Every call also takes `limit`, the most bytes of text to return (default 8,192), and `editor`, an id\n\
+         from `inspect editors`.\n",
     );
     let mut group = "";
     for topic in topics() {

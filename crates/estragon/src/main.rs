@@ -25,7 +25,7 @@ enum Command {
     Init(init::Init),
     /// Give or take back a standing consent to code that runs outside the game
     Allow(allow::Allow),
-    /// Serve MCP on standard input and output
+    /// Serve MCP on standard input and output, or over HTTP
     Mcp(mcp::Mcp),
     /// Make one call, and print its reply
     Call(call::Call),

@@ -3,6 +3,7 @@
 use catalog::tools::catalog::Catalog;
 use catalog::tools::editor::Editor;
 use catalog::tools::inspect::Inspect;
+use catalog::tools::memory::Memory;
 use catalog::tools::view::View;
 use catalog::{Action, Call, Effect, Reply, Result, bail};
 
@@ -37,6 +38,7 @@ async fn handle(Call { action, limit }: Call) -> Result<Reply> {
         Action::Edit(edit) => ops::edit(edit).await,
         Action::Inspect(action) => match action {
             Inspect::Status(_) => inspect::status(),
+            Inspect::Editors(_) => bail!(Internal, "the program answers this call without the editor"),
             Inspect::Tree(tree) => inspect::tree(&tree, limit),
             Inspect::Get(get) => inspect::get(&get),
             Inspect::Find(find) => inspect::find(&find, limit),
@@ -61,6 +63,9 @@ async fn handle(Call { action, limit }: Call) -> Result<Reply> {
         Action::View(View::Capture(request)) => capture::capture(&request).await,
         Action::Jobs(action) => crate::jobs::answer(action).await,
         Action::Catalog(Catalog::Class(class)) => inspect::class(&class),
-        Action::Catalog(_) | Action::File(_) => bail!(Internal, "the program answers this call without the editor"),
+        Action::Memory(Memory::Write(request)) => crate::files::memory::write(&request),
+        Action::Catalog(_) | Action::File(_) | Action::Memory(_) => {
+            bail!(Internal, "the program answers this call without the editor")
+        }
     }
 }

@@ -22,7 +22,7 @@ pub struct Settings {
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { http_port: 6020, reveal: false, op_delay_ms: 0, mark_scenes: true }
+        Self { http_port: crate::DEFAULT_HTTP_PORT, reveal: false, op_delay_ms: 0, mark_scenes: true }
     }
 }
 

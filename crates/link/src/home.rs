@@ -90,13 +90,23 @@ impl ProjectHome {
 
     /// The lock called `name`, unless another process holds it.
     pub fn try_lock(&self, name: &str) -> io::Result<Option<Lock>> {
-        create_private_dir(&self.dir)?;
-        let file = File::options().create(true).append(true).open(self.dir.join(format!("{name}.lock")))?;
+        let file = self.lock_file(name)?;
         match file.try_lock() {
             Ok(()) => Ok(Some(Lock(file))),
             Err(TryLockError::WouldBlock) => Ok(None),
             Err(TryLockError::Error(error)) => Err(error),
         }
+    }
+
+    /// Waits for the lock called `name`.
+    pub fn lock(&self, name: &str) -> io::Result<Lock> {
+        let file = self.lock_file(name)?;
+        file.lock().map(|()| Lock(file))
+    }
+
+    fn lock_file(&self, name: &str) -> io::Result<File> {
+        create_private_dir(&self.dir)?;
+        File::options().create(true).read(true).append(true).open(self.dir.join(format!("{name}.lock")))
     }
 
     /// Where an editor that Estragon started writes its output.

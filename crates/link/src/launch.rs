@@ -11,6 +11,9 @@ use crate::home::{ProjectHome, create_private_dir};
 /// Set in the environment of a headless editor that Estragon started.
 pub const MANAGED_VARIABLE: &str = "ESTRAGON_MANAGED";
 
+#[cfg(windows)]
+pub(crate) const CREATE_NO_WINDOW: u32 = 0x0800_0000;
+
 #[derive(Debug)]
 pub struct Launch<'a> {
     pub godot: &'a Path,
@@ -36,7 +39,6 @@ impl Launch<'_> {
         #[cfg(windows)]
         {
             const CREATE_NEW_PROCESS_GROUP: u32 = 0x0000_0200;
-            const CREATE_NO_WINDOW: u32 = 0x0800_0000;
             std::os::windows::process::CommandExt::creation_flags(
                 &mut command,
                 CREATE_NEW_PROCESS_GROUP | CREATE_NO_WINDOW,

@@ -7,7 +7,7 @@ use std::time::SystemTime;
 
 use catalog::{Error, Result, bail, limits};
 
-use crate::ResPath;
+use crate::{ResPath, memory};
 
 /// What `expected_hash` holds, and what a checkpoint is called.
 pub fn hash(bytes: &[u8]) -> String {
@@ -73,11 +73,12 @@ impl ResPath {
         if fs::metadata(self.file()).is_ok_and(|metadata| metadata.permissions().readonly()) {
             bail!(Forbidden, "{self} is read-only; the person can make it writable");
         }
-        Ok(())
+        memory::check_write(self, None)
     }
 
     pub fn write(&self, bytes: &[u8], modified: Option<SystemTime>) -> Result<()> {
         self.check_writable()?;
+        memory::check_write(self, Some(bytes.len()))?;
         replace_file(self.file(), bytes, modified).map_err(|cause| Error::io(self, &cause))
     }
 

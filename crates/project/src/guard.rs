@@ -132,7 +132,7 @@ static CSHARP_TOOL: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"[\[,]\s*(?:\w+(?:\.|::))*Tool(?:Attribute)?\s*[\](,]").expect("valid"));
 
 /// `relative` is in lower case.
-fn is_executed_elsewhere(relative: &str) -> bool {
+pub(crate) fn is_executed_elsewhere(relative: &str) -> bool {
     const FOLDERS: [&str; 14] = [
         ".vscode",
         ".claude",

@@ -204,6 +204,12 @@ impl ResPath {
         self.name().rsplit_once('.').map(|(_, extension)| extension.to_lowercase()).unwrap_or_default()
     }
 
+    /// The project that it lies in.
+    pub(crate) fn project(&self) -> Project {
+        let depth = self.relative().split_terminator('/').count();
+        Project { root: self.file.ancestors().nth(depth).unwrap_or(&self.file).to_owned() }
+    }
+
     /// Its place on disk.
     pub fn file(&self) -> &Path {
         &self.file

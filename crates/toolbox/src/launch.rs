@@ -49,6 +49,9 @@ impl Launcher<'_> {
 
     fn check(&self, effect: Effect, needs_window: bool) -> Result<()> {
         self.target.check(effect)?;
+        if let Some(id) = self.target.only {
+            bail!(NoEditor, "editor {id} has closed, or has no window; see inspect editors, or leave out \"editor\"");
+        }
         let root = self.target.project.root();
         if !root.join(ADDON_DIR).join("estragon.gdextension").is_file() {
             bail!(NoEditor, "{} has no {ADDON_DIR}; the person can install it with `estragon init`", root.display());

@@ -8,6 +8,8 @@ mod editors;
 mod engine;
 mod files;
 mod launch;
+mod memory;
+mod named;
 mod target;
 
 use std::ffi::OsString;
@@ -16,6 +18,8 @@ use std::path::PathBuf;
 
 use catalog::tools::catalog::{Catalog, Class};
 use catalog::tools::editor::Editor;
+use catalog::tools::inspect::Inspect;
+use catalog::tools::memory::Memory;
 use catalog::{Action, Call, Error, Reply, Result, bail, limits, listing, manual};
 use link::Home;
 use serde_json::Value;
@@ -49,6 +53,7 @@ pub struct Toolbox {
     targets: Targets,
     engines: Engines,
     editors: Editors,
+    named: named::Named,
 }
 
 impl Toolbox {
@@ -60,6 +65,7 @@ impl Toolbox {
             targets: Targets::new(options.project.clone()),
             engines: Engines::new(options.godot.clone()),
             editors: Editors::default(),
+            named: named::Named::default(),
             home,
             options,
         })
@@ -72,8 +78,11 @@ impl Toolbox {
 
     pub fn call_with_progress(&self, client: &str, tool: &str, arguments: Value, hear: OnProgress) -> Result<Reply> {
         check_size(&arguments)?;
-        let (tool, arguments) =
+        let (tool, mut arguments) =
             if tool == listing::INVOKE { unwrap_invoke(arguments)? } else { (tool.into(), arguments) };
+        if let Some(name) = named::take_name(&mut arguments) {
+            return self.for_editor(&name)?.call_with_progress(client, &tool, arguments, hear);
+        }
         let Call { action, limit } = Call::decode(&tool, &arguments)?;
         let mut errand = Errand::new(client, tool, arguments, action.effect());
         errand.on_progress = hear;
@@ -82,6 +91,11 @@ impl Toolbox {
             Action::Catalog(Catalog::Describe(describe)) => Reply::text(manual::describe(&describe.name)?),
             Action::Catalog(Catalog::Class(class)) => self.class(&class, errand)?,
             Action::File(file) => files::serve(&self.target()?, &file, limit)?,
+            Action::Inspect(Inspect::Editors(_)) => self.list_editors(),
+            Action::Memory(Memory::Read(read)) => memory::read(&self.target()?, &read, limit)?,
+            Action::Memory(Memory::Write(write)) if self.target()?.editors().is_empty() => {
+                memory::write(&self.target()?, &write)?
+            }
             Action::Editor(Editor::Launch(launch)) => {
                 let target = self.target()?;
                 let launcher = self.launcher(&target);
@@ -180,7 +194,10 @@ fn unwrap_invoke(mut given: Value) -> Result<(String, Value)> {
     };
     let arguments = given.get_mut("arguments").map(Value::take).unwrap_or_default();
     match serde_json::from_value::<catalog::Props>(arguments) {
-        Ok(arguments) => Ok((tool, Value::Object(arguments.0))),
+        Ok(catalog::Props(mut arguments)) => {
+            arguments.extend(named::take_name(&mut given).map(|name| ("editor".into(), name.into())));
+            Ok((tool, arguments.into()))
+        }
         Err(cause) => bail!(BadRequest, "\"arguments\": {cause}"),
     }
 }

@@ -15,11 +15,13 @@ pub struct Target {
     pub project: Project,
     pub state: ProjectHome,
     home: Home,
+    /// The one editor that the call named.
+    pub(crate) only: Option<u32>,
 }
 
 impl Target {
     pub fn new(home: &Home, project: Project) -> Self {
-        Self { state: home.project(project.root()), project, home: home.clone() }
+        Self { state: home.project(project.root()), project, home: home.clone(), only: None }
     }
 
     pub fn permit(&self, permissions: &Permissions) -> Result<()> {
@@ -36,12 +38,14 @@ impl Target {
 
     /// The editors that have it open, the one that takes writes first.
     pub(crate) fn editors(&self) -> Vec<EditorRecord> {
-        self.home.editors().into_iter().filter(|editor| editor.project == self.project.root()).collect()
+        let editors = self.home.editors().into_iter().filter(|editor| editor.project == self.project.root());
+        editors.filter(|editor| self.only.is_none_or(|pid| pid == editor.pid)).collect()
     }
 }
 
 pub(crate) struct Targets {
     given: Option<PathBuf>,
+    pub only: Option<u32>,
     /// The project that was given or lies around the working directory.
     fixed: OnceLock<Option<Target>>,
     /// Without one, the project of the latest call.
@@ -50,7 +54,7 @@ pub(crate) struct Targets {
 
 impl Targets {
     pub fn new(given: Option<PathBuf>) -> Self {
-        Self { given, fixed: OnceLock::new(), followed: Mutex::default() }
+        Self { given, only: None, fixed: OnceLock::new(), followed: Mutex::default() }
     }
 
     /// The project for a call. When it changes under a client, one call fails to say so: that call was meant
@@ -96,6 +100,9 @@ impl Targets {
             Some(dir) => Some(Project::open(dir).map_err(|error| error.at("--project"))?),
             None => std::env::current_dir().ok().and_then(|dir| Project::around(&dir)),
         };
-        Ok(self.fixed.get_or_init(|| project.map(|project| Target::new(home, project))).clone())
+        Ok(self
+            .fixed
+            .get_or_init(|| project.map(|project| Target { only: self.only, ..Target::new(home, project) }))
+            .clone())
     }
 }

@@ -5,6 +5,7 @@ use crate::Props;
 entries! {
     enum Inspect by "action" {
         "status" => Status, Read, everyday, "{}";
+        "editors" => Editors, Read, rare, "{}";
         "tree" => Tree, Read, everyday, r#"{"node": "Level", "depth": 2}"#;
         "get" => Get, Read, everyday, r#"{"node": "Coin", "props": ["position", "collision_layer"]}"#;
         "find" => Find, Read, everyday, r#"{"type": "Area2D", "group": "pickups"}"#;
@@ -17,6 +18,11 @@ entries! {
 arguments! {
     /// Project, open scenes, selection. Start here.
     struct Status {}
+
+    /// The open editors, of this project and of others.
+    ///
+    /// Any call takes `editor`, with an id from this list or a project's folder, to go to that editor.
+    struct Editors {}
 
     /// A scene's nodes.
     ///

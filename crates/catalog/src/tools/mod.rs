@@ -6,6 +6,7 @@ pub mod editor;
 pub mod file;
 pub mod inspect;
 pub mod jobs;
+pub mod memory;
 pub mod view;
 
 use serde_json::Value;
@@ -53,6 +54,7 @@ tools! {
     "edit" => edit::Edit, "Change the project. The ops run in order as one undo step, all or nothing.";
     "editor" => editor::Editor, "Operate the Godot editor.";
     "view" => view::View, "See a scene as a picture.";
+    "memory" => memory::Memory, "Lasting notes.";
     "jobs" => jobs::Jobs, "Long work.";
 }
 

@@ -119,3 +119,19 @@ fn bad_input_gets_an_error_result_and_the_server_goes_on() {
     assert!(client.call("catalog", json!({"action": "describe", "name": "connect"})).starts_with("op connect:"));
     assert_eq!(project.logs(), "", "no editor was started");
 }
+
+#[test]
+fn prompts_are_listed_and_filled() {
+    let project = Project::new(&[]);
+    let client = project.client(&[]);
+    assert_eq!(client.request("prompts/list", json!({}))["prompts"][0]["title"], "Playtest this scene");
+    let text = |arguments: Value| {
+        let got = client.request("prompts/get", json!({"name": "playtest", "arguments": arguments}));
+        got["messages"][0]["content"]["text"].as_str().unwrap().to_owned()
+    };
+    assert!(text(json!({})).starts_with("Playtest the open scene in"));
+    assert!(text(json!({"scene": "res://{focus}.tscn"})).starts_with("Playtest res://{focus}.tscn in"));
+    let error = client.send("prompts/get", json!({"name": "playtset"})).recv().unwrap()["error"].take();
+    assert_eq!(error["code"], -32602);
+    assert!(error["message"].as_str().unwrap().ends_with("did you mean \"playtest\"?"));
+}

@@ -2,6 +2,7 @@
 
 pub mod change;
 pub mod load;
+pub mod memory;
 pub mod outside;
 pub mod refresh;
 pub mod relocate;

@@ -64,6 +64,8 @@ pub fn status() -> Result<Reply> {
     let conflicts = disk::conflicts().into_iter().chain(outside::conflicts().iter().map(ToString::to_string)).collect();
     list("Changed on disk too (settle with editor open \"keep\")", conflicts);
     list("Unsaved in the recovery store (editor open with \"recover\")", recovery::paths()?);
+    let notes = project::memory::Memory::of(&session.project).ok().and_then(|memory| memory.listing(4));
+    list("Notes from earlier sessions (memory read, before you begin)", notes.into_iter().collect());
     let denied = [(permissions.edits, "edits"), (permissions.runs, "runs")].into_iter().filter(|(allowed, _)| !allowed);
     list("Not allowed", denied.map(|(_, what)| what.into()).collect());
     tabs::mark_seen();

@@ -1,12 +1,16 @@
 //! `estragon mcp`, and the only code that knows MCP.
 
+pub mod http;
+
 use std::sync::Arc;
 
 use catalog::listing::{self, FreeForm, ListedTool};
+use catalog::prompts::{self, PROMPTS};
 use catalog::{Effect, Error, Reply, Result, bail, limits};
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, InitializeResult,
-    ListToolsResult, PaginatedRequestParams, ProgressNotificationParam, ServerCapabilities, Tool, ToolAnnotations,
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, GetPromptRequestParams, GetPromptResponse,
+    GetPromptResult, Implementation, InitializeResult, ListPromptsResult, ListToolsResult, PaginatedRequestParams,
+    ProgressNotificationParam, Prompt, PromptArgument, PromptMessage, Role, ServerCapabilities, Tool, ToolAnnotations,
 };
 use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::transport::async_rw::AsyncRwTransport;
@@ -20,6 +24,8 @@ pub struct Mcp {
     /// Declare free-form objects as JSON text, for clients that refuse an object with no listed properties
     #[arg(long)]
     objects_as_text: bool,
+    #[command(flatten)]
+    http: http::Http,
     #[command(flatten)]
     flags: Flags,
 }
@@ -35,13 +41,18 @@ impl Mcp {
         let server = Server { toolbox, tools: self.flags.tools(), free_form };
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
         let runtime = runtime.map_err(|cause| Error::io("starting the server", &cause))?;
-        let outcome = runtime.block_on(server.serve_stdio());
+        let outcome = if self.http.is_wanted {
+            runtime.block_on(self.http.serve(server))
+        } else {
+            runtime.block_on(server.serve_stdio())
+        };
         // A call that still waits for the editor has nobody left to answer to.
         runtime.shutdown_background();
         outcome
     }
 }
 
+#[derive(Clone)]
 struct Server {
     toolbox: Arc<Toolbox>,
     tools: Vec<&'static catalog::Tool>,
@@ -64,7 +75,7 @@ impl Server {
 
 impl ServerHandler for Server {
     fn get_info(&self) -> InitializeResult {
-        InitializeResult::new(ServerCapabilities::builder().enable_tools().build())
+        InitializeResult::new(ServerCapabilities::builder().enable_tools().enable_prompts().build())
             .with_server_info(Implementation::new("estragon", env!("CARGO_PKG_VERSION")))
             .with_instructions(listing::INSTRUCTIONS)
     }
@@ -76,6 +87,25 @@ impl ServerHandler for Server {
     ) -> std::result::Result<ListToolsResult, ErrorData> {
         let listed = listing::list(&self.tools, self.free_form);
         Ok(ListToolsResult::with_all_items(listed.into_iter().map(declare).collect()))
+    }
+
+    async fn list_prompts(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> std::result::Result<ListPromptsResult, ErrorData> {
+        Ok(ListPromptsResult::with_all_items(PROMPTS.iter().map(declare_prompt).collect()))
+    }
+
+    async fn get_prompt(
+        &self,
+        request: GetPromptRequestParams,
+        _: RequestContext<RoleServer>,
+    ) -> std::result::Result<GetPromptResponse, ErrorData> {
+        let arguments = request.arguments.unwrap_or_default();
+        let text = prompts::Prompt::named(&request.name).and_then(|prompt| prompt.fill(&arguments));
+        let text = text.map_err(|error| ErrorData::invalid_params(error.message, None))?;
+        Ok(GetPromptResult::new(vec![PromptMessage::new_text(Role::User, text)]).into())
     }
 
     async fn call_tool(
@@ -117,6 +147,14 @@ fn declare(tool: ListedTool) -> Tool {
         .idempotent(reads)
         .open_world(tool.effect == Effect::Run);
     Tool::new(tool.name, tool.description, tool.input_schema).with_annotations(annotations)
+}
+
+fn declare_prompt(prompt: &prompts::Prompt) -> Prompt {
+    let argument = |blank: &prompts::Blank| {
+        PromptArgument::new(blank.name).with_description(blank.about).with_required(blank.default.is_none())
+    };
+    let arguments = prompt.blanks.iter().map(argument).collect();
+    Prompt::new(prompt.name, Some(prompt.about), Some(arguments)).with_title(prompt.title)
 }
 
 /// Text and pictures only: some clients drop the text of a result that has structured content.
