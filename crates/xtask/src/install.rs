@@ -22,6 +22,8 @@ pub fn check() -> Result<()> {
         install
     };
     run(install(&by_path).args(["--path", "crates/estragon"]))?;
+    // Cargo would take the program that it has just built, and never run the build script from its own clone.
+    run(cargo("clean").current_dir(&checkout).args(["--release", "--package", "estragon", "--target-dir", "target"]))?;
     let url = format!("file:///{}", checkout.path().to_string_lossy().replace('\\', "/").trim_start_matches('/'));
     run(install(&by_git).args(["--git", &url, "estragon"]))?;
     remove_cargos_copies(checkout.path())?;
