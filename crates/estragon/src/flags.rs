@@ -11,7 +11,7 @@ use toolbox::{Options, Toolbox};
 pub struct Flags {
     /// The project [default: the one around the working directory, else that of the editor started last]
     #[arg(long, value_name = "DIR")]
-    project: Option<PathBuf>,
+    pub project: Option<PathBuf>,
     /// Godot's executable [default: the one that last had the project open, else the one on PATH]
     #[arg(long, value_name = "PATH", env = "GODOT")]
     editor: Option<OsString>,

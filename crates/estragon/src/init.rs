@@ -7,6 +7,7 @@ use project::{ADDON_DIR, Project};
 use toolbox::Target;
 
 use crate::addon;
+use crate::connect::clients::Client;
 
 #[derive(clap::Args)]
 pub struct Init {
@@ -23,6 +24,7 @@ impl Init {
         toolbox::home()?.remember_program().map_err(|cause| Error::io("recording where this program is", &cause))?;
         let root = target.project.root();
         addon::install(root).map_err(|cause| Error::io(format!("installing in {}", root.display()), &cause))?;
+        target.state.remember_root(root).map_err(|cause| Error::io("recording the project", &cause))?;
         let writes = !self.read_only;
         target.permit(&Permissions { connections: true, edits: writes, runs: writes, ..target.permissions()? })?;
 
@@ -37,14 +39,11 @@ impl Init {
         }
         println!("If the project is open in Godot, reload it (Project > Reload Current Project).");
 
+        let clients: Vec<_> = Client::all().map(Client::name).collect();
+        println!("\nConnect an MCP client, once for all projects:\n  estragon connect {}", clients.join(" | "));
         let program = std::env::current_exe().unwrap_or_else(|_| "estragon".into());
         let server = serde_json::json!({"command": program.to_string_lossy(), "args": ["mcp", "--project", root.to_string_lossy()]});
-        println!("\nTo connect an MCP client, add this server to its configuration:\n  \"estragon\": {server}");
-        println!(
-            "or, for Claude Code:\n  claude mcp add estragon -- {} mcp --project {}",
-            quoted(&program),
-            quoted(root)
-        );
+        println!("Any other client takes this server:\n  \"estragon\": {server}");
         Ok(())
     }
 }
@@ -58,16 +57,4 @@ pub fn target(dir: Option<&Path>) -> Result<Target> {
         })?,
     };
     Ok(Target::new(&toolbox::home()?, project))
-}
-
-/// A path as one word of a shell command.
-fn quoted(path: &Path) -> String {
-    let path = path.to_string_lossy();
-    if path.chars().all(|c| c.is_alphanumeric() || "/._-".contains(c)) {
-        path.into()
-    } else if cfg!(windows) {
-        format!("\"{path}\"")
-    } else {
-        format!("'{}'", path.replace('\'', r"'\''"))
-    }
 }

@@ -3,9 +3,12 @@
 mod addon;
 mod allow;
 mod call;
+mod connect;
+mod doctor;
 mod flags;
 mod init;
 mod mcp;
+mod uninstall;
 
 use std::process::ExitCode;
 
@@ -23,18 +26,27 @@ struct Cli {
 enum Command {
     /// Install or update the addon in a project, and allow AI clients to work in it on this device
     Init(init::Init),
+    /// Add Estragon to an MCP client's config
+    Connect(connect::Connect),
     /// Give or take back a standing consent to code that runs outside the game
     Allow(allow::Allow),
     /// Serve MCP on standard input and output, or over HTTP
     Mcp(mcp::Mcp),
     /// Make one call, and print its reply
     Call(call::Call),
+    /// Check the set-up, and say how to mend it
+    Doctor(doctor::Doctor),
+    /// Remove Estragon from a project, and with the last one from this device
+    Uninstall(uninstall::Uninstall),
 }
 
 fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Init(init) => init.run(),
         Command::Allow(allow) => allow.run(),
+        Command::Connect(connect) => connect.run(),
+        Command::Doctor(doctor) => doctor.run(),
+        Command::Uninstall(uninstall) => uninstall.run(),
         Command::Mcp(mcp) => mcp.run(),
         Command::Call(call) => call.run(),
     };

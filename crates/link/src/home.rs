@@ -19,7 +19,7 @@ pub struct Home {
 /// One project's folder in the [`Home`].
 #[derive(Clone, Debug)]
 pub struct ProjectHome {
-    dir: PathBuf,
+    pub(crate) dir: PathBuf,
 }
 
 /// Held by one process at a time, until it is dropped or that process ends.

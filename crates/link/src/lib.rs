@@ -9,6 +9,7 @@ mod device;
 mod frame;
 mod home;
 mod http;
+mod installed;
 mod launch;
 mod record;
 mod server;

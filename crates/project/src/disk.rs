@@ -34,10 +34,10 @@ pub fn replace_file(file: &Path, bytes: &[u8], modified: Option<SystemTime>) -> 
     fs::create_dir_all(dir)?;
     // Made like any other file, since a temporary file's own permissions are private.
     let mut new = tempfile::Builder::new().prefix(".estragon-").make_in(dir, |path| fs::File::create_new(path))?;
-    new.write_all(bytes)?;
     if let Ok(old) = fs::metadata(file) {
         new.as_file().set_permissions(old.permissions())?;
     }
+    new.write_all(bytes)?;
     if let Some(modified) = modified {
         new.as_file().set_modified(modified)?;
     }

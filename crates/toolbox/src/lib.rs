@@ -108,6 +108,12 @@ impl Toolbox {
         Ok(reply.within(limit))
     }
 
+    /// The executable that an editor would be started with, and its version.
+    pub fn engine(&self) -> Result<(PathBuf, String)> {
+        let engine = self.engines.find(self.targets.peek(&self.home).ok().as_ref())?;
+        Ok((engine.path, engine.version))
+    }
+
     fn target(&self) -> Result<Target> {
         self.targets.current(&self.home)
     }

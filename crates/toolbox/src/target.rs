@@ -37,7 +37,7 @@ impl Target {
     }
 
     /// The editors that have it open, the one that takes writes first.
-    pub(crate) fn editors(&self) -> Vec<EditorRecord> {
+    pub fn editors(&self) -> Vec<EditorRecord> {
         let editors = self.home.editors().into_iter().filter(|editor| editor.project == self.project.root());
         editors.filter(|editor| self.only.is_none_or(|pid| pid == editor.pid)).collect()
     }

@@ -3,6 +3,7 @@
 use std::convert::Infallible;
 use std::io;
 use std::net::Ipv4Addr;
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -30,9 +31,9 @@ pub struct Http {
     /// Serve Streamable HTTP on 127.0.0.1, to clients that have this device's bearer token
     #[arg(long = "http", id = "http")]
     pub is_wanted: bool,
-    /// The port for --http; 0 takes any free one
-    #[arg(long, requires = "http", default_value_t = link::DEFAULT_HTTP_PORT)]
-    port: u16,
+    /// The port for --http; 0 takes any free one [default: the dock's setting for the project, at first 6020]
+    #[arg(long, requires = "http")]
+    port: Option<u16>,
     /// For a program that runs this one: print the URL and token as a line of JSON, and end when standard input closes
     #[arg(long, requires = "http")]
     attached: bool,
@@ -44,16 +45,16 @@ struct Gate {
 }
 
 impl Http {
-    pub(super) async fn serve(&self, server: Server) -> Result<()> {
+    pub(super) async fn serve(&self, server: Server, project: Option<&Path>) -> Result<()> {
+        let port = port(self.port, project);
         let failed = |cause: io::Error| match cause.kind() {
             io::ErrorKind::AddrInUse => error!(
                 Exists,
-                "port {} is in use, perhaps by another Estragon; end that program, or choose another port (--port)",
-                self.port
+                "port {port} is in use, perhaps by another Estragon; end that program, or choose another port (--port)"
             ),
-            _ => Error::io(format!("listening on port {}", self.port), &cause),
+            _ => Error::io(format!("listening on port {port}"), &cause),
         };
-        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, self.port)).await.map_err(failed)?;
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await.map_err(failed)?;
         let endpoint = endpoint(listener.local_addr().map_err(failed)?.port())?;
         if self.attached {
             println!("{}", serde_json::json!(endpoint));
@@ -85,6 +86,11 @@ impl Http {
             });
         }
     }
+}
+
+pub fn port(given: Option<u16>, project: Option<&Path>) -> u16 {
+    let setting = || Some(crate::init::target(project).ok()?.state.settings().ok()?.http_port);
+    given.or_else(setting).unwrap_or(link::DEFAULT_HTTP_PORT)
 }
 
 pub fn endpoint(port: u16) -> Result<Endpoint> {

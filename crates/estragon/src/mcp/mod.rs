@@ -42,7 +42,7 @@ impl Mcp {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
         let runtime = runtime.map_err(|cause| Error::io("starting the server", &cause))?;
         let outcome = if self.http.is_wanted {
-            runtime.block_on(self.http.serve(server))
+            runtime.block_on(self.http.serve(server, self.flags.project.as_deref()))
         } else {
             runtime.block_on(server.serve_stdio())
         };

@@ -8,6 +8,7 @@ mod backups;
 mod capture;
 mod class_reference;
 mod command_line;
+mod connecting;
 mod connections;
 mod consent;
 mod file_ops;
