@@ -40,7 +40,10 @@ impl Init {
         println!("If the project is open in Godot, reload it (Project > Reload Current Project).");
 
         let clients: Vec<_> = Client::all().map(Client::name).collect();
-        println!("\nConnect an MCP client, once for all projects:\n  estragon connect {}", clients.join(" | "));
+        println!(
+            "\nConnect a client, once for all projects, with `estragon connect CLIENT`:\n  {}",
+            clients.join(", ")
+        );
         let program = std::env::current_exe().unwrap_or_else(|_| "estragon".into());
         let server = serde_json::json!({"command": program.to_string_lossy(), "args": ["mcp", "--project", root.to_string_lossy()]});
         println!("Any other client takes this server:\n  \"estragon\": {server}");

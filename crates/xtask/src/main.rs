@@ -1,5 +1,6 @@
 //! The project's own commands. Each installs what it needs.
 
+mod clients;
 mod demo;
 mod install;
 mod setup;
@@ -32,6 +33,8 @@ enum Task {
     },
     /// Open, read, edit and undo every scene of the projects under a folder, on copies
     Sweep { dir: PathBuf },
+    /// Run the MCP conformance suite, Claude Code and Gemini CLI against the program (needs Node 22)
+    Clients,
     /// Write docs/tools.md from the catalog
     Docs,
     /// Check that `cargo install` of the latest commit gives a program that works without the checkout
@@ -48,6 +51,7 @@ fn main() -> Result<()> {
             run(bench.args(["--package", "estragon", "--bench", "peers", "--"]).args(suites))
         }
         Task::Sweep { dir } => sweep::sweep(&dir),
+        Task::Clients => clients::check(),
         Task::Docs => {
             std::fs::create_dir_all(workspace().join("docs"))?;
             Ok(std::fs::write(workspace().join(REFERENCE), catalog::manual::reference())?)

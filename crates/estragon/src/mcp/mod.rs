@@ -113,6 +113,10 @@ impl ServerHandler for Server {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> std::result::Result<CallToolResponse, ErrorData> {
+        // The protocol wants this one as an error of its own, and every other failure as a result.
+        if request.name != listing::INVOKE {
+            catalog::Tool::named(&request.name).map_err(|error| ErrorData::invalid_params(error.to_string(), None))?;
+        }
         let client = context.client_info().map_or_else(|| "MCP client".into(), |client| client.name);
         let toolbox = Arc::clone(&self.toolbox);
         let hear = notifier(&context);

@@ -15,7 +15,7 @@ fn init_leaves_nothing_in_a_clone() {
     project.write(".godot/extension_list.cfg", "res://other.gdextension");
     let before = project.files();
     let said = project.estragon(&["init"]).unwrap();
-    assert!(said.contains("no sandbox") && said.contains("estragon connect claude-code"), "{said}");
+    assert!(said.contains("no sandbox") && said.contains("estragon connect CLIENT"), "{said}");
     project.estragon(&["init"]).unwrap();
     assert_eq!(project.files(), before);
     assert_eq!(

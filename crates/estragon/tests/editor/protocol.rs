@@ -112,7 +112,9 @@ fn bad_input_gets_an_error_result_and_the_server_goes_on() {
     let project = Project::new(EMPTY_SCENE);
     let client = project.client(&[]);
     client.write_line("{ not JSON");
-    assert!(client.fails("inspcet", json!({})).ends_with("did you mean \"inspect\"?"));
+    let unknown = client.send("tools/call", json!({"name": "inspcet"})).recv().unwrap()["error"].take();
+    assert_eq!(unknown["code"], -32602);
+    assert!(unknown["message"].as_str().unwrap().ends_with("did you mean \"inspect\"?"));
     assert!(client.fails("inspect", json!({})).starts_with("bad_request: \"action\" is missing"));
     let huge = json!({"ops": [{"op": "write", "path": "res://a.txt", "text": "x".repeat(33 << 20)}]});
     assert!(client.fails("edit", huge).starts_with("too_large: a call holds at most 32 MB"));
