@@ -44,6 +44,8 @@ async fn handle(Call { action, limit }: Call) -> Result<Reply> {
             Inspect::Find(find) => inspect::find(&find, limit),
             Inspect::Settings(settings) => inspect::settings(&settings),
             Inspect::History(history) => inspect::history(&history),
+            Inspect::Check(check) => crate::diagnose::check(check).await,
+            Inspect::Uses(uses) => crate::diagnose::uses(&uses),
             Inspect::Log(log) => Ok(inspect::log(&log, limit)),
         },
         Action::Editor(action) => match action {

@@ -48,7 +48,6 @@ struct All {
 
 impl Job {
     /// Says what the job is doing now, and which part of it is done (0 to 1) if that is known.
-    #[allow(dead_code, reason = "the first job is still to come")]
     pub fn report(&self, message: impl Into<String>, fraction: Option<f64>) {
         self.0.borrow_mut().progress = Progress { message: message.into(), fraction };
     }
@@ -91,7 +90,6 @@ impl Job {
 }
 
 /// Starts `work` as a job, and answers with its result, or with its `job_id` if it takes longer than `patience`.
-#[allow(dead_code, reason = "the first job is still to come")]
 pub async fn run(title: String, patience: Duration, work: impl AsyncFnOnce(Job) -> Response + 'static) -> Response {
     let job = state(|all: &mut All| {
         all.last_id += 1;

@@ -6,6 +6,7 @@
 
 mod capture;
 mod consent;
+mod diagnose;
 mod dispatch;
 #[allow(dead_code, reason = "its tabs are to come")]
 mod dock;

@@ -40,6 +40,8 @@ impl IEditorPlugin for EstragonPlugin {
 fn start() -> catalog::Result<()> {
     session::begin()?;
     engine::log::start();
+    engine::language_server::start();
+    crate::diagnose::news::start();
     journal::history::start();
     files::outside::start();
     scenes::disk::start()?;

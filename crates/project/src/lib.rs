@@ -8,6 +8,7 @@ mod checkpoints;
 mod disk;
 pub mod gdscript;
 pub mod guard;
+pub mod lint;
 pub mod memory;
 mod paths;
 pub mod references;

@@ -11,6 +11,8 @@ entries! {
         "find" => Find, Read, everyday, r#"{"type": "Area2D", "group": "pickups"}"#;
         "settings" => Settings, Read, everyday, r#"{"query": "viewport"}"#;
         "history" => History, Read, rare, "{}";
+        "check" => Check, Read, everyday, r#"{"path": "res://main.tscn"}"#;
+        "uses" => Uses, Read, everyday, r#"{"path": "res://coin.tscn"}"#;
         "log" => Log, Read, everyday, r#"{"since": 42}"#;
     }
 }
@@ -90,6 +92,33 @@ arguments! {
     /// Undo steps and file checkpoints.
     struct History {
         /// Whose steps to list beside the global ones. Default: the open scene.
+        scene: Option<String>,
+    }
+
+    /// Faults in a file, or all.
+    ///
+    /// Script and shader errors and warnings, node warnings, missing files, connections to missing methods, node
+    /// paths and animation tracks that lead nowhere, unknown input actions, empty exported node references, unbaked
+    /// navigation, and features that the renderer lacks. It runs none of the project's code. An edit's reply already
+    /// says what the edit broke.
+    struct Check {
+        /// A script, shader, resource, folder, or a scene with its scripts. Default: the project, without `addons`.
+        path: Option<String>,
+        /// The same as `path`.
+        #[schemars(extend("rare" = true))]
+        scene: Option<String>,
+    }
+
+    /// Who refers to it.
+    struct Uses {
+        /// A file. Scripts that use its class or autoload name count too.
+        path: Option<String>,
+        /// A node: gives the connections, script lines, tracks and properties that lead to it or through it.
+        node: Option<String>,
+        /// A signal's name: gives its connections, of `node` or in every scene, and the script lines that use it.
+        signal: Option<String>,
+        /// The scene of `node`. Default: the open scene.
+        #[schemars(extend("rare" = true))]
         scene: Option<String>,
     }
 

@@ -11,6 +11,7 @@ mod command_line;
 mod connecting;
 mod connections;
 mod consent;
+mod diagnostics;
 mod file_ops;
 mod file_tool;
 mod fixture;

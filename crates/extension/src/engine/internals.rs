@@ -13,7 +13,7 @@ use godot::prelude::*;
 use super::{editor, field};
 use crate::session::state;
 
-fn gone(what: &str) -> Error {
+pub(super) fn gone(what: &str) -> Error {
     error!(Internal, "Godot {} has no {what} where Estragon expects it; update Estragon", super::version())
 }
 
@@ -21,7 +21,7 @@ fn gone(what: &str) -> Error {
 struct Found(HashMap<&'static str, Option<InstanceId>>);
 
 /// Searching the editor's tree takes tens of milliseconds, so each part is looked for once.
-fn part<T: Inherits<Node>>(what: &'static str, search: impl FnOnce() -> Option<Gd<Node>>) -> Result<Gd<T>> {
+pub(super) fn part<T: Inherits<Node>>(what: &'static str, search: impl FnOnce() -> Option<Gd<Node>>) -> Result<Gd<T>> {
     let id = state(|found: &mut Found| found.0.get(what).copied()).unwrap_or_else(|| {
         let id = search().map(|node| node.instance_id());
         state(|found: &mut Found| found.0.insert(what, id));
@@ -31,7 +31,7 @@ fn part<T: Inherits<Node>>(what: &'static str, search: impl FnOnce() -> Option<G
 }
 
 /// The nearest node of `class` under `top`.
-fn below(top: Gd<Node>, class: &str) -> Option<Gd<Node>> {
+pub(super) fn below(top: Gd<Node>, class: &str) -> Option<Gd<Node>> {
     let class = GString::from(class);
     let mut queue = std::collections::VecDeque::from([top]);
     while let Some(node) = queue.pop_front() {
@@ -43,7 +43,7 @@ fn below(top: Gd<Node>, class: &str) -> Option<Gd<Node>> {
     None
 }
 
-fn of_class<T: Inherits<Node>>(class: &'static str) -> Result<Gd<T>> {
+pub(super) fn of_class<T: Inherits<Node>>(class: &'static str) -> Result<Gd<T>> {
     part(class, || below(editor().get_base_control()?.get_tree_or_null()?.get_root()?.upcast(), class))
 }
 

@@ -9,6 +9,8 @@ use godot::prelude::*;
 
 use crate::session::state;
 
+/// Stands for the file in the place of an error in a shader that has none.
+pub const UNNAMED_SHADER: &str = "<shader>";
 const KEPT_LINES: usize = 5000;
 const LONGEST_LINE: usize = 2000;
 
@@ -105,9 +107,11 @@ impl ILogger for EstragonLogger {
         backtraces: Array<Gd<ScriptBacktrace>>,
     ) {
         const WARNING: i32 = 1;
+        const SHADER: i32 = 3;
         let in_script = backtraces.iter_shared().find(|trace| !trace.is_empty());
         let place = match in_script {
             _ if file.begins_with("res://") => Some(format!("{file}:{line}")),
+            _ if error_type == SHADER => Some(format!("{UNNAMED_SHADER}:{line}")),
             Some(trace) => Some(format!("{}:{}", trace.get_frame_file(0), trace.get_frame_line(0))),
             None => None,
         };

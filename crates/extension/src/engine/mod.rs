@@ -4,7 +4,9 @@ pub mod buffers;
 pub mod classes;
 pub mod dialogs;
 pub mod internals;
+pub mod language_server;
 pub mod log;
+pub mod scene_dock;
 
 use godot::classes::{DisplayServer, EditorFileSystem, EditorInterface, EditorSelection, Engine};
 use godot::prelude::*;

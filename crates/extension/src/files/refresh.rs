@@ -25,7 +25,7 @@ pub fn is_imported(path: &ResPath) -> bool {
 }
 
 /// Whether Godot passes over the file, because a folder above it is hidden or holds `.gdignore`.
-fn is_ignored(path: &ResPath) -> bool {
+pub fn is_ignored(path: &ResPath) -> bool {
     let folders = path.file().ancestors().skip(1).take(path.relative().matches('/').count());
     path.relative().split('/').any(|name| name.starts_with('.'))
         || folders.into_iter().any(|dir| dir.join(".gdignore").exists())

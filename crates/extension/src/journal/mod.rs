@@ -205,6 +205,15 @@ impl Journal {
         self.changes.iter().any(|change| matches!(change, Change::Touched(_)))
     }
 
+    pub fn changes(&self) -> &[Change] {
+        &self.changes
+    }
+
+    /// Whether this batch made `node`.
+    pub fn is_fresh(&self, node: &Gd<Node>) -> bool {
+        self.fresh.contains(&node.instance_id())
+    }
+
     pub fn is_empty(&self) -> bool {
         self.changes.is_empty()
     }

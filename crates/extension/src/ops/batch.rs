@@ -7,6 +7,7 @@ use godot::classes::PackedScene;
 use godot::prelude::*;
 
 use super::{links, names};
+use crate::diagnose::news::News;
 use crate::files::load;
 use crate::journal::Journal;
 use crate::scenes::Scene;
@@ -18,6 +19,7 @@ const MOST_WARNINGS: usize = 16;
 pub struct Batch {
     scene: Option<Scene>,
     pub journal: Journal,
+    pub news: News,
     pub links: links::Index,
     pub names: names::Numbering,
     /// Scenes that have been checked for instancing in this one.
@@ -30,6 +32,7 @@ pub struct Batch {
 impl Batch {
     pub fn new(scene: Option<Scene>) -> Self {
         Self {
+            news: News::begin(scene.as_ref()),
             scene,
             journal: Journal::default(),
             links: links::Index::default(),
@@ -103,11 +106,16 @@ impl Batch {
     }
 
     /// `logged` are the errors that the engine reported while the ops ran.
-    pub fn finish(mut self, logged: &[String]) -> (Journal, Option<Scene>, String) {
+    pub fn finish(mut self, logged: &[String], has_failed: bool) -> (Journal, Option<Scene>, String) {
+        let (news, mut logged) = (std::mem::take(&mut self.news), logged.to_vec());
+        let findings = match has_failed {
+            true => news.cancel(),
+            false => news.tell(&self.journal, self.scene.as_ref(), &mut logged),
+        };
         logged.iter().for_each(|error| self.warn(format!("Godot: {error}")));
         let rest = (self.unsaid > 0).then(|| format!("… and {}", count(self.unsaid, "more op")));
         let warnings = self.warnings.iter().map(|warning| format!("! {warning}"));
-        let report = self.lines.into_iter().chain(rest).chain(warnings).collect::<Vec<_>>().join("\n");
+        let report = self.lines.into_iter().chain(rest).chain(warnings).chain(findings).collect::<Vec<_>>().join("\n");
         (self.journal, self.scene, report)
     }
 }

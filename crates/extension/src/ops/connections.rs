@@ -97,7 +97,7 @@ impl Connection {
     }
 }
 
-fn signals_of(node: &Gd<Node>) -> Vec<String> {
+pub fn signals_of(node: &Gd<Node>) -> Vec<String> {
     node.get_signal_list().iter_shared().map(|signal| field(&signal, "name").to_string()).collect()
 }
 

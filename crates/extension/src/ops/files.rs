@@ -100,6 +100,9 @@ fn store(batch: &mut Batch, path: &ResPath, before: Option<&[u8]>, after: Vec<u8
         "scn" | "res" => bail!(BadRequest, "{path} is a binary format; write a .tscn or .tres file"),
         _ => {}
     }
+    if let Some(before) = before {
+        batch.news.before_write(path, before, &after);
+    }
     batch.journal.write(path, after)?;
     batch.forget_files();
     batch.say(|| format!("{verb} {path} (hash {new_hash})"));

@@ -128,7 +128,7 @@ fn transact(edit: &Edit, scene: Option<Scene>, edits_scene: bool) -> Result<Repl
         Ok(plan)
     }));
     let errors = log::errors_since(cursor);
-    let (journal, scene, report) = batch.finish(&errors);
+    let (journal, scene, report) = batch.finish(&errors, !matches!(prepared, Ok(Ok(_))));
     let plan = match prepared.unwrap_or_else(|panic| Err(tasks::from_panic(&*panic))) {
         Ok(plan) if !options.dry_run => plan,
         outcome => {

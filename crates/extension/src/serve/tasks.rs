@@ -131,7 +131,6 @@ pub async fn rest_until(patience: Duration, mut condition: impl FnMut() -> bool)
 }
 
 /// For work that runs aside: waits for the turn, and keeps other calls waiting during `work`.
-#[allow(dead_code, reason = "the first job is still to come")]
 pub async fn in_turn<T>(work: impl Future<Output = T>) -> T {
     while !is_turn_free() {
         next_frame().await;
