@@ -63,6 +63,7 @@ async fn handle(Call { action, limit }: Call) -> Result<Reply> {
             Editor::Screen(screen) => actions::screen(&screen),
         },
         Action::View(View::Capture(request)) => capture::capture(&request).await,
+        Action::Build(action) => crate::build::answer(action).await,
         Action::Jobs(action) => crate::jobs::answer(action).await,
         Action::Catalog(Catalog::Class(class)) => inspect::class(&class),
         Action::Memory(Memory::Write(request)) => crate::files::memory::write(&request),

@@ -4,6 +4,7 @@
 //! change anything do so through a [`journal::Journal`], and so never write undo code. All that is not in
 //! Godot's documented API sits in [`engine::internals`].
 
+mod build;
 mod capture;
 mod consent;
 mod diagnose;

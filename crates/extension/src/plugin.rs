@@ -14,6 +14,7 @@ struct EstragonPlugin {
 #[godot_api]
 impl IEditorPlugin for EstragonPlugin {
     fn enter_tree(&mut self) {
+        crate::build::export_plugin::start(&mut self.base_mut());
         if is_one_off_command() {
             return;
         }
@@ -25,6 +26,7 @@ impl IEditorPlugin for EstragonPlugin {
 
     fn exit_tree(&mut self) {
         dock::stop(&mut self.base_mut());
+        crate::build::export_plugin::stop(&mut self.base_mut());
         session::end();
     }
 

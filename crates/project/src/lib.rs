@@ -12,6 +12,7 @@ pub mod lint;
 pub mod memory;
 mod paths;
 pub mod references;
+pub mod reports;
 pub mod search;
 pub mod text;
 mod watch;

@@ -1,5 +1,6 @@
 //! The tools, and a call to one of them.
 
+pub mod build;
 pub mod catalog;
 pub mod edit;
 pub mod editor;
@@ -55,6 +56,7 @@ tools! {
     "editor" => editor::Editor, "Operate the Godot editor.";
     "view" => view::View, "See a scene as a picture.";
     "memory" => memory::Memory, "Lasting notes.";
+    "build" => build::Build, "Run on saved files.";
     "jobs" => jobs::Jobs, "Long work.";
 }
 

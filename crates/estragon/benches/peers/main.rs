@@ -7,6 +7,7 @@
 mod harness;
 
 mod calls;
+mod diagnostics;
 mod footprint;
 mod nodes;
 mod report;
@@ -16,8 +17,13 @@ use report::Report;
 
 type Suite = fn(&mut Report);
 
-const SUITES: &[(&str, Suite)] =
-    &[("calls", calls::measure), ("nodes", nodes::measure), ("server", footprint::server), ("idle", footprint::idle)];
+const SUITES: &[(&str, Suite)] = &[
+    ("calls", calls::measure),
+    ("nodes", nodes::measure),
+    ("diagnostics", diagnostics::measure),
+    ("server", footprint::server),
+    ("idle", footprint::idle),
+];
 
 fn main() {
     let wanted: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();

@@ -5,6 +5,7 @@
 mod harness;
 
 mod backups;
+mod builds;
 mod capture;
 mod class_reference;
 mod command_line;

@@ -184,7 +184,7 @@ impl Checker {
         let mut lines = vec![format!("{found} in {}.", count(self.files, "file"))];
         if !self.skipped.is_empty() {
             let skipped = list_some(&self.skipped, 5);
-            lines.push(format!("Not fully checked, since a tool script would run; editor open loads them: {skipped}"));
+            lines.push(format!("Not fully checked, since a tool script would run; open such a scene, or the person can run `estragon allow tool-scripts`: {skipped}"));
         }
         lines.extend(self.findings.iter().map(Finding::to_string));
         if self.closed_scenes > 0 {

@@ -156,7 +156,7 @@ impl News {
         for change in journal.changes() {
             match change {
                 Change::File(file) if file.path.exists() && !is_ignored(&file.path) => {
-                    drop(written.insert(file.path.clone()))
+                    written.insert(file.path.clone());
                 }
                 Change::Setting { name, .. }
                     if name.starts_with("autoload/") && !ProjectSettings::singleton().has_setting(name) =>
@@ -308,7 +308,9 @@ fn in_nodes(journal: &Journal, scene: &Scene, stirred: Vec<InstanceId>, findings
     // A node without an item would be searched for among all its siblings.
     let before: Vec<_> = nodes
         .iter()
-        .map(|node| if journal.is_fresh(node) { Vec::new() } else { dock.warnings(&scene.root, node) })
+        .map(
+            |node| if journal.is_fresh(&node.clone().upcast()) { Vec::new() } else { dock.warnings(&scene.root, node) },
+        )
         .collect();
     // A parent does not always say that losing a child has changed its warnings.
     nodes.iter_mut().for_each(|node| node.update_configuration_warnings());

@@ -134,10 +134,12 @@ fn empty_references(scene: &Scene, node: &Gd<Node>, scripts: &Texts) -> Vec<Stri
     let references = declared.iter_shared().filter(|info| field(info, "hint") == NODE_TYPE_HINT.to_variant());
     let is_empty = |name: &String| {
         let is_set_outside = |source: &str| source.contains(&format!(".{name} = "));
-        !node.get(name).booleanize()
-            && !sources_of(node).iter().any(|(_, source)| lint::sets_or_tests(source, name))
-            && !scripts.any(is_set_outside)
-            && !(*node == scene.root && is_instanced(scene))
+        let is_seen_to = || {
+            sources_of(node).iter().any(|(_, source)| lint::sets_or_tests(source, name))
+                || scripts.any(is_set_outside)
+                || (*node == scene.root && is_instanced(scene))
+        };
+        !node.get(name).booleanize() && !is_seen_to()
     };
     let empty = references.map(|info| field(&info, "name").to_string()).filter(is_empty);
     empty.map(|name| format!("the exported node reference \"{name}\" is empty")).collect()

@@ -5,18 +5,24 @@
 
 use std::collections::HashSet;
 
+use catalog::Consent;
 use project::{ResPath, lint, references};
 
 use super::sources::on_disk;
 use crate::engine::classes;
 use crate::files::load;
+use crate::session::session;
 
 fn is_tool(source: &str) -> bool {
     source.lines().any(|line| line.trim_start_matches("script/source = \"").trim_start().starts_with("@tool"))
 }
 
-/// The file whose code would run if the script at `path` were analysed, or the scene there instantiated.
+/// The file whose code would run if the script at `path` were analysed, or the scene there instantiated, unless the
+/// person allows tool scripts once for all.
 pub fn behind(path: &ResPath) -> Option<ResPath> {
+    if session().permissions().is_ok_and(|allowed| allowed.consents.contains(&Consent::ToolScripts)) {
+        return None;
+    }
     let classes = std::cell::LazyCell::new(classes::project_classes);
     // Each file, and whether objects are made with it.
     let (mut open, mut seen) = (vec![(path.clone(), path.is_scene())], HashSet::new());

@@ -209,11 +209,6 @@ impl Journal {
         &self.changes
     }
 
-    /// Whether this batch made `node`.
-    pub fn is_fresh(&self, node: &Gd<Node>) -> bool {
-        self.fresh.contains(&node.instance_id())
-    }
-
     pub fn is_empty(&self) -> bool {
         self.changes.is_empty()
     }

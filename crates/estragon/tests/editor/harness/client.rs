@@ -20,6 +20,8 @@ pub struct Client {
     input: Mutex<ChildStdin>,
     /// Gone once the server's output has ended.
     waiting: Arc<Mutex<Option<Waiting>>>,
+    /// What the server has sent unasked.
+    pub notifications: Arc<Mutex<Vec<Value>>>,
     next_id: AtomicU64,
     server: Owned,
 }
@@ -37,14 +39,23 @@ impl Client {
         let output = BufReader::new(server.0.stdout.take().unwrap());
         let waiting = Arc::new(Mutex::new(Some(Waiting::new())));
         let shared = Arc::clone(&waiting);
+        let notifications = Arc::<Mutex<Vec<Value>>>::default();
+        let heard = Arc::clone(&notifications);
         std::thread::spawn(move || {
             for message in output.lines().map_while(|line| serde_json::from_str::<Value>(&line.ok()?).ok()) {
+                heard.lock().unwrap().extend(message["id"].is_null().then(|| message.clone()));
                 let waiter = message["id"].as_u64().and_then(|id| shared.lock().unwrap().as_mut()?.remove(&id));
                 waiter.map(|waiter| waiter.send(message));
             }
             shared.lock().unwrap().take();
         });
-        Self { input: Mutex::new(server.0.stdin.take().unwrap()), waiting, next_id: AtomicU64::new(1), server }
+        Self {
+            input: Mutex::new(server.0.stdin.take().unwrap()),
+            waiting,
+            notifications,
+            next_id: AtomicU64::new(1),
+            server,
+        }
     }
 
     pub fn initialize(&self, revision: &str) -> Value {
