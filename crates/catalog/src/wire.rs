@@ -20,6 +20,15 @@ pub enum Request {
     },
     /// The person's editor asks a headless one that Estragon started to make way.
     HandOver,
+    /// Asks the person whether the program may do exactly this, once. No tool leads to an answer.
+    Confirm { client: String, operation: String },
+    /// The batch with this `key` is not to be applied if it has not been yet.
+    Withdraw { key: String },
+}
+
+/// The answer to a call that its caller gave up.
+pub fn stopped() -> crate::Error {
+    crate::error!(Declined, "the person stopped the turn; nothing of this call was applied")
 }
 
 pub type Response = crate::Result<crate::Reply>;

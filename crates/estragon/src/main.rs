@@ -1,8 +1,10 @@
 //! The `estragon` program: the command line and the MCP server.
 
+mod acp;
 mod addon;
 mod allow;
 mod call;
+mod chat;
 mod connect;
 mod doctor;
 mod flags;
@@ -34,6 +36,10 @@ enum Command {
     Mcp(mcp::Mcp),
     /// Make one call, and print its reply
     Call(call::Call),
+    /// Talk to the built-in assistant
+    Chat(chat::Chat),
+    /// Serve the built-in assistant as an Agent Client Protocol agent, on standard input and output
+    Acp(acp::Acp),
     /// Check the set-up, and say how to mend it
     Doctor(doctor::Doctor),
     /// Remove Estragon from a project, and with the last one from this device
@@ -49,6 +55,8 @@ fn main() -> ExitCode {
         Command::Uninstall(uninstall) => uninstall.run(),
         Command::Mcp(mcp) => mcp.run(),
         Command::Call(call) => call.run(),
+        Command::Chat(chat) => chat.run(),
+        Command::Acp(acp) => acp.run(),
     };
     outcome.map_or_else(
         |error| {

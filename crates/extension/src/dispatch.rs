@@ -67,7 +67,7 @@ async fn handle(Call { action, limit }: Call) -> Result<Reply> {
         Action::Jobs(action) => crate::jobs::answer(action).await,
         Action::Catalog(Catalog::Class(class)) => inspect::class(&class),
         Action::Memory(Memory::Write(request)) => crate::files::memory::write(&request),
-        Action::Catalog(_) | Action::File(_) | Action::Memory(_) => {
+        Action::Catalog(_) | Action::Connections(_) | Action::File(_) | Action::Memory(_) => {
             bail!(Internal, "the program answers this call without the editor")
         }
     }

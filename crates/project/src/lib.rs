@@ -13,6 +13,7 @@ pub mod memory;
 mod paths;
 pub mod references;
 pub mod reports;
+pub mod rewrite;
 pub mod search;
 pub mod text;
 mod watch;

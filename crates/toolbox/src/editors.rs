@@ -14,7 +14,7 @@ use crate::launch::{Launcher, POLL, log_tail};
 use crate::{Target, engine};
 
 /// How long a call may wait for its turn, and for its answer. MCP clients give up after 60 s.
-const PATIENCE: Duration = Duration::from_secs(45);
+pub const PATIENCE: Duration = Duration::from_secs(45);
 const TIMEOUT: Duration = Duration::from_secs(55);
 const IDLE_CONNECTIONS: usize = 4;
 
@@ -185,4 +185,27 @@ fn lost(target: &Target, editor: &EditorRecord, effect: Effect) -> Error {
              files may have been written: check before repeating it{log}"
         ),
     }
+}
+
+/// Has the person confirm `operation` in their editor's window. It never starts an editor.
+pub fn confirm(target: &Target, client: &str, operation: &str) -> Result<()> {
+    let Some(editor) = target.editors().into_iter().find(|editor| !editor.headless) else {
+        bail!(
+            Declined,
+            "this needs the person's confirmation each time, and there is nobody to ask; they can open the project \
+             in the editor, or use `estragon chat`"
+        );
+    };
+    let answer = tell(&editor, &Request::Confirm { client: client.into(), operation: operation.into() });
+    answer.map_err(|cause| error!(Declined, "the editor could not ask the person ({cause})"))?.map(drop)
+}
+
+pub fn withdraw(target: &Target, key: &str) {
+    target.editors().iter().for_each(|editor| drop(tell(editor, &Request::Withdraw { key: key.into() })));
+}
+
+fn tell(editor: &EditorRecord, request: &Request) -> io::Result<Response> {
+    let mut connection = Connection::open(editor, TIMEOUT)?;
+    connection.send(request)?;
+    connection.receive()
 }

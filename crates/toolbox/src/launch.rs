@@ -109,10 +109,13 @@ fn await_record(target: &Target, needs_window: bool, child: &mut Child) -> Resul
 
 /// The end of an error message: the last lines of an editor that Estragon started.
 pub fn log_tail(target: &Target) -> String {
+    tail(&target.state.editor_log())
+}
+
+pub fn tail(path: &std::path::Path) -> String {
     const LINES: usize = 12;
     const WIDTH: usize = 300;
-    let path = target.state.editor_log();
-    let log = std::fs::read(&path).unwrap_or_default();
+    let log = std::fs::read(path).unwrap_or_default();
     let log = String::from_utf8_lossy(&log);
     let lines: Vec<_> = log.lines().filter(|line| !line.trim().is_empty()).collect();
     if lines.is_empty() {

@@ -3,7 +3,10 @@
 //! [`Toolbox::call`] decodes a call and routes it. The catalog and the project's files are served here, with no
 //! editor. Everything else goes to the project's editor, which is started if there is none.
 
+mod alone;
 mod api;
+mod caller;
+mod connections;
 mod editors;
 mod engine;
 mod files;
@@ -11,10 +14,12 @@ mod launch;
 mod memory;
 mod named;
 mod target;
+pub mod web;
 
 use std::ffi::OsString;
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
 
 use catalog::tools::catalog::{Catalog, Class};
 use catalog::tools::editor::Editor;
@@ -24,7 +29,11 @@ use catalog::{Action, Call, Error, Reply, Result, bail, limits, listing, manual}
 use link::Home;
 use serde_json::Value;
 
+pub use alone::Pending;
 use api::Api;
+pub use caller::{Caller, Marks, title};
+use connections::External;
+pub use connections::Server;
 pub use editors::OnProgress;
 use editors::{Editors, Errand};
 use engine::Engines;
@@ -54,6 +63,7 @@ pub struct Toolbox {
     engines: Engines,
     editors: Editors,
     named: named::Named,
+    external: External,
 }
 
 impl Toolbox {
@@ -66,6 +76,7 @@ impl Toolbox {
             engines: Engines::new(options.godot.clone()),
             editors: Editors::default(),
             named: named::Named::default(),
+            external: External::default(),
             home,
             options,
         })
@@ -73,23 +84,40 @@ impl Toolbox {
 
     /// `client` is the name that the caller gave itself.
     pub fn call(&self, client: &str, tool: &str, arguments: Value) -> Result<Reply> {
-        self.call_with_progress(client, tool, arguments, Box::new(drop))
+        self.call_as(&Caller::named(client), tool, arguments, Box::new(drop))
     }
 
-    pub fn call_with_progress(&self, client: &str, tool: &str, arguments: Value, hear: OnProgress) -> Result<Reply> {
+    pub fn call_as(&self, caller: &Caller, tool: &str, arguments: Value, hear: OnProgress) -> Result<Reply> {
         check_size(&arguments)?;
         let (tool, mut arguments) =
             if tool == listing::INVOKE { unwrap_invoke(arguments)? } else { (tool.into(), arguments) };
         if let Some(name) = named::take_name(&mut arguments) {
-            return self.for_editor(&name)?.call_with_progress(client, &tool, arguments, hear);
+            if caller.marks.is_some() {
+                bail!(Forbidden, "the chat works only in its own project; leave out \"editor\"");
+            }
+            return self.for_editor(&name)?.call_as(caller, &tool, arguments, hear);
         }
         let Call { action, limit } = Call::decode(&tool, &arguments)?;
-        let mut errand = Errand::new(client, tool, arguments, action.effect());
+        caller.admit(&action)?;
+        if let (Some(marks), Action::Edit(_)) = (caller.marks, &action) {
+            (arguments["task"], arguments["key"]) = (marks.task.into(), marks.key.into());
+        }
+        if caller.works_alone && alone::can_wait(&action) && !self.has_editor() {
+            let target = self.target()?;
+            if !self.may_launch() {
+                return Ok(alone::serve(&target, caller, &action, arguments)?.within(limit));
+            }
+            // Starting takes long enough for the person to change their mind.
+            self.launcher(&target).ensure(None, action.effect(), Instant::now() + editors::PATIENCE)?;
+            caller.go_on()?;
+        }
+        let mut errand = Errand::new(caller.name, tool, arguments, action.effect());
         errand.on_progress = hear;
         let reply = match action {
             Action::Catalog(Catalog::Search(search)) => Reply::text(manual::search(&search.query)),
             Action::Catalog(Catalog::Describe(describe)) => Reply::text(manual::describe(&describe.name)?),
             Action::Catalog(Catalog::Class(class)) => self.class(&class, errand)?,
+            Action::Connections(action) => self.external.serve(&self.target()?, caller, action)?,
             Action::File(file) => files::serve(&self.target()?, &file, limit)?,
             Action::Inspect(Inspect::Editors(_)) => self.list_editors(),
             Action::Memory(Memory::Read(read)) => memory::read(&self.target()?, &read, limit)?,
@@ -112,6 +140,29 @@ impl Toolbox {
     pub fn engine(&self) -> Result<(PathBuf, String)> {
         let engine = self.engines.find(self.targets.peek(&self.home).ok().as_ref())?;
         Ok((engine.path, engine.version))
+    }
+
+    /// Keeps the batch with this key from being applied, if it still waits in the editor.
+    pub fn withdraw(&self, key: &str) {
+        self.target().iter().for_each(|target| editors::withdraw(target, key));
+    }
+
+    /// Fixes the project of all further calls. Without `--project`, it is the one around `dir`.
+    pub fn settle_on(&self, dir: Option<&Path>) -> Result<Target> {
+        self.targets.settle(&self.home, dir)
+    }
+
+    pub fn has_editor(&self) -> bool {
+        self.targets.peek(&self.home).is_ok_and(|target| !target.editors().is_empty())
+    }
+
+    pub fn may_launch(&self) -> bool {
+        !self.options.no_launch
+    }
+
+    /// Adds an external server for as long as this process runs.
+    pub fn lend(&self, name: &str, server: Server) {
+        self.external.lend(name, server);
     }
 
     fn target(&self) -> Result<Target> {

@@ -1,6 +1,6 @@
 //! Which project a call is about.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
 use catalog::{Effect, Error, Permissions, Result, bail, error};
@@ -32,7 +32,7 @@ impl Target {
         self.state.load(PERMISSIONS).map_err(|cause| Error::io("reading the permissions", &cause))
     }
 
-    pub(crate) fn check(&self, effect: Effect) -> Result<()> {
+    pub fn check(&self, effect: Effect) -> Result<()> {
         self.permissions()?.check(effect).map_err(|error| error.at(self.project.root().display()))
     }
 
@@ -48,13 +48,15 @@ pub(crate) struct Targets {
     pub only: Option<u32>,
     /// The project that was given or lies around the working directory.
     fixed: OnceLock<Option<Target>>,
+    /// Once it is set, nothing else counts.
+    settled: OnceLock<Target>,
     /// Without one, the project of the latest call.
     followed: Mutex<Option<Target>>,
 }
 
 impl Targets {
     pub fn new(given: Option<PathBuf>) -> Self {
-        Self { given, only: None, fixed: OnceLock::new(), followed: Mutex::default() }
+        Self { given, only: None, fixed: OnceLock::new(), settled: OnceLock::new(), followed: Mutex::default() }
     }
 
     /// The project for a call. When it changes under a client, one call fails to say so: that call was meant
@@ -92,7 +94,29 @@ impl Targets {
         }
     }
 
+    /// For a caller that stays with one project: the given one, else the one around `dir`, else the current one.
+    pub fn settle(&self, home: &Home, dir: Option<&Path>) -> Result<Target> {
+        let around = dir.filter(|_| self.given.is_none()).and_then(Project::around);
+        if let Some(project) = &around {
+            self.settled.get_or_init(|| Target::new(home, project.clone()));
+        }
+        let found = self.peek(home)?;
+        let target = self.settled.get_or_init(|| found);
+        if let Some(other) = around.filter(|other| *other != target.project) {
+            bail!(
+                BadRequest,
+                "this process works in {}; start another for {}",
+                target.project.root().display(),
+                other.root().display()
+            );
+        }
+        Ok(target.clone())
+    }
+
     fn fixed(&self, home: &Home) -> Result<Option<Target>> {
+        if let Some(settled) = self.settled.get() {
+            return Ok(Some(settled.clone()));
+        }
         if let Some(known) = self.fixed.get() {
             return Ok(known.clone());
         }

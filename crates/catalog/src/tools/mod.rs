@@ -2,6 +2,7 @@
 
 pub mod build;
 pub mod catalog;
+pub mod connections;
 pub mod edit;
 pub mod editor;
 pub mod file;
@@ -58,6 +59,7 @@ tools! {
     "memory" => memory::Memory, "Lasting notes.";
     "build" => build::Build, "Run on saved files.";
     "jobs" => jobs::Jobs, "Long work.";
+    "connections" => connections::Connections, "External MCP servers.";
 }
 
 impl Tool {

@@ -121,7 +121,7 @@ impl ServerHandler for Server {
         let toolbox = Arc::clone(&self.toolbox);
         let hear = notifier(&context);
         let arguments = request.arguments.unwrap_or_default().into();
-        let call = move || toolbox.call_with_progress(&client, &request.name, arguments, hear);
+        let call = move || toolbox.call_as(&toolbox::Caller::named(&client), &request.name, arguments, hear);
         let outcome = tokio::task::spawn_blocking(call).await;
         Ok(render(outcome.unwrap_or_else(|panic| bail!(Internal, "{panic}"))).into())
     }

@@ -4,6 +4,7 @@
 
 mod harness;
 
+mod assistant;
 mod backups;
 mod builds;
 mod capture;

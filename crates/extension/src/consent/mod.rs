@@ -126,3 +126,14 @@ async fn ask(Request { need, code }: &Request, deadline: Instant) -> Result<()> 
         None => Err(need.consent.declined(&need.why).at("nobody answered in the editor")),
     }
 }
+
+/// For what the program does itself, outside the editor. There is no "always".
+pub async fn confirm(client: String, operation: String) -> Result<catalog::Reply> {
+    let client = catalog::value::shorten(client, 60);
+    let text = format!("{client:?} wants to use an external tool, exactly as shown.");
+    match dialog::ask(&Question { text: &text, code: &operation, always: None }, Instant::now() + PATIENCE).await {
+        Some(Answer::Once) => Ok(catalog::Reply::default()),
+        Some(_) => bail!(Declined, "the person did not confirm it; nothing was started or sent"),
+        None => bail!(Declined, "nobody answered in the editor; nothing was started or sent"),
+    }
+}

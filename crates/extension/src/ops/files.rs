@@ -4,8 +4,8 @@ use catalog::ops::{self, MoveFile, Patch, Write};
 use catalog::{Result, bail, count, list_some};
 use godot::classes::{ClassDb, ProjectSettings, Resource};
 use godot::prelude::*;
-use project::text::Text;
-use project::{ResPath, hash};
+use project::rewrite::{Rewrite, Writer};
+use project::{Project, ResPath};
 
 use super::assign::{self, Assigner};
 use super::batch::Batch;
@@ -17,95 +17,65 @@ use crate::scenes::{self, tabs};
 use crate::session::session;
 use crate::values::{self, properties};
 
-/// The current content of a file that is about to be replaced, if nothing would be lost by that.
-fn replaceable(batch: &Batch, path: &ResPath, expected_hash: Option<&str>) -> Result<Vec<u8>> {
-    if path.relative() == "project.godot" {
-        bail!(BadRequest, "{path} is changed by the ops setting, input and autoload");
+impl Writer for Batch {
+    fn project(&self) -> Project {
+        session().project.clone()
     }
-    buffers::require_saved(path)?;
-    if scenes::has_unsaved(path)? {
-        bail!(
-            UnsavedChanges,
-            "{path} has unsaved changes in the editor; save it and read it again, or change it with other ops"
-        );
+
+    fn existing(&self, given: &str) -> Result<ResPath> {
+        load::existing(given)
     }
-    if batch
-        .scene()
-        .is_ok_and(|scene| scene.path() == path.as_str() || (path.is_scene() && scene.depends_on(path.as_str())))
-    {
-        bail!(
-            BadRequest,
-            "writing {path} reloads the scene that this batch edits; write it in a batch without node ops"
-        );
+
+    fn check_replaceable(&self, path: &ResPath) -> Result<()> {
+        buffers::require_saved(path)?;
+        if scenes::has_unsaved(path)? {
+            bail!(
+                UnsavedChanges,
+                "{path} has unsaved changes in the editor; save it and read it again, or change it with other ops"
+            );
+        }
+        if self
+            .scene()
+            .is_ok_and(|scene| scene.path() == path.as_str() || (path.is_scene() && scene.depends_on(path.as_str())))
+        {
+            bail!(
+                BadRequest,
+                "writing {path} reloads the scene that this batch edits; write it in a batch without node ops"
+            );
+        }
+        Ok(())
     }
-    let bytes = path.read_bounded()?;
-    if expected_hash.is_some_and(|expected| expected.trim() != hash(&bytes)) {
-        bail!(StaleHash, "{path} has changed since you read it; read it again");
+
+    fn has_written(&self, path: &ResPath) -> bool {
+        self.journal.has_written(path)
     }
-    Ok(bytes)
 }
 
 pub fn write(batch: &mut Batch, op: &Write) -> Result<()> {
-    let project = &session().project;
-    let expected_hash = op.expected_hash.as_deref().filter(|hash| !hash.is_empty());
-    if !project.resolve(&op.path)?.exists() {
-        let path = project.vacant(&op.path)?;
-        if expected_hash.is_some() {
-            bail!(StaleHash, "{path} no longer exists; leave out \"expected_hash\" to make it anew");
-        }
-        return store(batch, &path, None, op.text.clone().into_bytes(), "wrote");
-    }
-    let path = load::existing(&op.path)?;
-    let before = replaceable(batch, &path, expected_hash)?;
-    let after = Text::decode(&path, &before)?.encode(&with_uid_of(&path, &op.text));
-    if expected_hash.is_none() && after != before && !batch.journal.has_written(&path) {
-        bail!(
-            Exists,
-            "{path} already exists; read it with file read and pass its hash as \"expected_hash\", or use patch"
-        );
-    }
-    store(batch, &path, Some(&before), after, "wrote")
-}
-
-/// Other files find a scene or resource by the uid in its first line, so a new text without one keeps the old.
-fn with_uid_of(path: &ResPath, text: &str) -> String {
-    let uid = path.uid().filter(|_| text.starts_with("[gd_"));
-    match (uid, text.split_once(']')) {
-        (Some(uid), Some((header, rest))) if !header.contains("uid=") => format!("{header} uid=\"{uid}\"]{rest}"),
-        _ => text.to_owned(),
-    }
+    store(batch, Rewrite::of_write(batch, op)?)
 }
 
 pub fn patch(batch: &mut Batch, op: &Patch) -> Result<()> {
-    let path = load::existing(&op.path)?;
-    let before = replaceable(batch, &path, op.expected_hash.as_deref().filter(|hash| !hash.is_empty()))?;
-    let text = Text::decode(&path, &before)?;
-    let (content, lines) = text.patched(&op.old, &op.new, op.all).map_err(|error| error.at(&path))?;
-    store(batch, &path, Some(&before), text.encode(&content), &format!("patched line {} of", list_some(lines, 6)))
+    store(batch, Rewrite::of_patch(batch, op)?)
 }
 
-fn store(batch: &mut Batch, path: &ResPath, before: Option<&[u8]>, after: Vec<u8>, verb: &str) -> Result<()> {
-    let new_hash = hash(&after);
-    if before == Some(&after) {
-        batch.say(|| format!("{path} already has this text (hash {new_hash})"));
-        return Ok(());
-    }
-    // Before the file is so much as loaded, which would run what it embeds.
-    consent::for_write(path, &after)?;
-    match path.extension().as_str() {
-        "tscn" | "tres" => {
-            load::from_bytes(path, &after)?;
-            require_own_uid(path, &after)?;
+fn store(batch: &mut Batch, rewrite: Rewrite) -> Result<()> {
+    let report = rewrite.report();
+    if !rewrite.changes_nothing() {
+        let Rewrite { path, before, after, .. } = rewrite;
+        // Before the file is so much as loaded, which would run what it embeds.
+        consent::for_write(&path, &after)?;
+        if matches!(path.extension().as_str(), "tscn" | "tres") {
+            load::from_bytes(&path, &after)?;
+            require_own_uid(&path, &after)?;
         }
-        "scn" | "res" => bail!(BadRequest, "{path} is a binary format; write a .tscn or .tres file"),
-        _ => {}
+        if let Some(before) = &before {
+            batch.news.before_write(&path, before, &after);
+        }
+        batch.journal.write(&path, after)?;
+        batch.forget_files();
     }
-    if let Some(before) = before {
-        batch.news.before_write(path, before, &after);
-    }
-    batch.journal.write(path, after)?;
-    batch.forget_files();
-    batch.say(|| format!("{verb} {path} (hash {new_hash})"));
+    batch.say(|| report);
     Ok(())
 }
 

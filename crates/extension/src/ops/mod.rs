@@ -114,6 +114,7 @@ async fn attempt(edit: &Edit) -> Result<Reply> {
 /// Runs within one frame, so nothing can come between the ops, the commit and the save.
 fn transact(edit: &Edit, scene: Option<Scene>, edits_scene: bool) -> Result<Reply> {
     let options = &edit.batch;
+    crate::serve::withdrawn::check(options.key.as_ref())?;
     let mut batch = Batch::new(scene);
     let cursor = log::cursor();
     let prepared = catch_unwind(AssertUnwindSafe(|| {

@@ -6,6 +6,7 @@
 pub mod life;
 pub mod pace;
 pub mod tasks;
+pub mod withdrawn;
 
 use std::cell::Cell;
 use std::sync::Arc;
@@ -27,6 +28,7 @@ use crate::{dispatch, person, scenes};
 enum Work {
     Call(Box<Call>, ProgressSlot),
     HandOver,
+    Confirm { client: String, operation: String },
 }
 
 struct Queued {
@@ -55,6 +57,7 @@ pub fn start() -> Result<()> {
 
 /// Runs on a connection's thread, which also does the decoding.
 fn enqueue(request: Request, queue: &Sender<Queued>, mut interim: Interim) -> Response {
+    const CONFIRM_PATIENCE: Duration = Duration::from_secs(10);
     const PROGRESS_PERIOD: Duration = Duration::from_millis(500);
     let progress = ProgressSlot::default();
     let (work, patience) = match request {
@@ -63,6 +66,8 @@ fn enqueue(request: Request, queue: &Sender<Queued>, mut interim: Interim) -> Re
             Duration::from_millis(patience_ms),
         ),
         Request::HandOver => (Work::HandOver, life::HAND_OVER_PATIENCE),
+        Request::Confirm { client, operation } => (Work::Confirm { client, operation }, CONFIRM_PATIENCE),
+        Request::Withdraw { key } => return Ok(withdrawn::add(key)),
     };
     let (reply, answer) = mpsc::sync_channel(1);
     let claimed = Arc::new(AtomicBool::new(false));
@@ -124,6 +129,7 @@ fn serve(queue: &Receiver<Queued>) {
         }
         match work {
             Work::Call(call, progress) => tasks::spawn(progress.follow(dispatch::answer(*call)), reply),
+            Work::Confirm { client, operation } => tasks::spawn(crate::consent::confirm(client, operation), reply),
             Work::HandOver => drop(reply.send(life::hand_over())),
         }
         pace.served();

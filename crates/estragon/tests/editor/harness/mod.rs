@@ -5,9 +5,11 @@
 
 #![allow(dead_code, unused_imports, reason = "the tests and the benchmarks each use a part")]
 
+mod acp;
 mod client;
 mod display;
 mod godot;
+pub mod model;
 mod profile;
 mod project;
 
@@ -18,6 +20,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
+pub use acp::Acp;
 pub use client::Client;
 pub use display::Display;
 pub use godot::Godot;
