@@ -77,7 +77,7 @@ pub fn connections_to(scene: &Scene, node: &Gd<Node>) -> Vec<Finding> {
     findings
 }
 
-/// Whether `path` stays within the scene, and finds nothing there.
+/// Whether `path` stays within the scene, and finds nothing there that a script might add.
 fn leads_nowhere(scene: &Scene, from: &Gd<Node>, path: &str) -> bool {
     let mut node = from.clone();
     for name in path.split('/').take_while(|name| !name.is_empty()) {
@@ -86,10 +86,14 @@ fn leads_nowhere(scene: &Scene, from: &Gd<Node>, path: &str) -> bool {
         }
         match node.get_node_or_null(name) {
             Some(next) => node = next,
-            None => return true,
+            None => return node == *from || !sources_of(&node).iter().any(|(_, source)| adds_nodes(source)),
         }
     }
     false
+}
+
+fn adds_nodes(source: &str) -> bool {
+    source.contains("add_child") || source.contains("AddChild")
 }
 
 fn script_paths(scene: &Scene, own: &[&Gd<Node>], scripts: &Texts) -> Vec<Finding> {
@@ -105,9 +109,8 @@ fn script_paths(scene: &Scene, own: &[&Gd<Node>], scripts: &Texts) -> Vec<Findin
             }
             let name = path.rsplit('/').next().unwrap_or_default().trim_start_matches('%');
             let is_early = source.lines().nth(line - 1).is_some_and(|text| text.starts_with("@onready"));
-            let calls = |calls: &[&str]| calls.iter().any(|call| source.contains(call));
             let is_named = |text: &str| path.split('/').any(|name| text.contains(&format!("name = \"{name}\"")));
-            let may_come = (calls(&["add_child", "AddChild"]) && !is_early) || scripts.any(is_named);
+            let may_come = (adds_nodes(&source) && !is_early) || scripts.any(is_named);
             let is_tested = |text: &str| {
                 ["has_node", "get_node_or_null"].iter().any(|call| text.contains(call)) && text.contains(name)
             };

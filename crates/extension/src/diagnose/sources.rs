@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 
 use catalog::{Result, suggest};
-use godot::classes::{FileAccess, ProjectSettings, ResourceLoader, Shader};
+use godot::classes::{FileAccess, ProjectSettings, Shader};
 use godot::prelude::*;
 use project::text::Text;
 use project::{ResPath, lint};
@@ -54,13 +54,7 @@ impl Texts {
 }
 
 pub fn exists(path: &str) -> bool {
-    match path.starts_with("uid://") {
-        true => load::existing(path).is_ok(),
-        // A translation or a C# script's file is not always under the name that is loaded.
-        false => {
-            FileAccess::file_exists(path) || (load::cached(path).is_none() && ResourceLoader::singleton().exists(path))
-        }
-    }
+    if path.starts_with("uid://") { load::existing(path).is_ok() } else { FileAccess::file_exists(path) }
 }
 
 /// Godot's errors and warnings, and files that the script loads in vain.
