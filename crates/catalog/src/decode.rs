@@ -14,7 +14,7 @@ use crate::{Entry, Result, bail, error, suggest};
 const NOT_ARGUMENTS: [&str; 3] = ["limit", "task_progress", "wait_for_previous"];
 
 /// Property names with their values, in the caller's order. It may arrive as JSON text.
-#[derive(Clone, Debug, Default, schemars::JsonSchema)]
+#[derive(Clone, Debug, Default, serde::Serialize, schemars::JsonSchema)]
 pub struct Props(pub Map<String, Value>);
 
 impl Deref for Props {

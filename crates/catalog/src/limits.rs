@@ -15,3 +15,9 @@ pub const PICTURE_SIDE: u32 = 1568;
 /// Bytes of one note of the `memory` tool, and of all of them.
 pub const NOTE_BYTES: u64 = 256 * 1024;
 pub const MEMORY_BYTES: u64 = 1024 * 1024;
+/// Steps and captures in one playtest, and ticks in one step.
+pub const STEPS: usize = 2000;
+pub const CAPTURES: usize = 16;
+pub const TICKS: u64 = 216_000;
+/// Bytes of `user://` that are copied for a run.
+pub const USER_DATA_BYTES: u64 = 512 * 1024 * 1024;

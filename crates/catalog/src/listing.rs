@@ -16,6 +16,9 @@ Begin with inspect status and inspect tree. Put all changes to one scene, with t
 edit batch: it is one undo step and applies wholly or not at all, and its reply is read back from the engine, so \
 there is no need to read again. Scenes stay unsaved until \"save\": true or editor save. Look at the result with \
 view capture.
+A game that runs can still be wrong, so after changing behaviour prove it with one game playtest: its steps press \
+inputs and expect values, and its verdict gives the actual values, signals and errors. Fix and repeat until it \
+passes. It plays unsaved work, and needs no game run or stop.
 Paths are res://…; node paths start at the scene's root (\".\"). catalog describe explains any op or action, and \
 catalog class gives this engine version's API. Files that you change with other tools are picked up at once.
 Replies are cut at 8 KB; any call takes \"limit\" in bytes for more.";

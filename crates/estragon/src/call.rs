@@ -2,15 +2,17 @@
 
 use std::io::{self, Write};
 use std::path::PathBuf;
+use std::process::ExitCode;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use catalog::{Error, Image, Result, error};
+use catalog::{Error, Image, Result, error, playtest};
 
 use crate::flags::{self, Flags};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
-Pictures are saved among the temporary files, and their paths printed.
+Pictures are saved among the temporary files, and their paths printed. The exit code is 1 after an error, and
+after a playtest that fails.
 
 Examples:
   estragon call catalog '{\"action\": \"search\"}'
@@ -27,20 +29,26 @@ pub struct Call {
 }
 
 impl Call {
-    pub fn run(self) -> Result<()> {
+    pub fn run(self) -> Result<ExitCode> {
         let json = match self.arguments.as_str() {
             "-" => io::read_to_string(io::stdin()).map_err(|cause| error!(BadRequest, "standard input: {cause}"))?,
             _ => self.arguments,
         };
         // PowerShell puts a byte order mark before what it pipes.
-        let arguments = serde_json::from_str(json.trim_start_matches('\u{feff}')).map_err(|cause| {
-            error!(BadRequest, "the arguments are not JSON ({cause}); they look like '{{\"action\": \"status\"}}'")
-        })?;
+        let arguments: serde_json::Value =
+            serde_json::from_str(json.trim_start_matches('\u{feff}')).map_err(|cause| {
+                error!(BadRequest, "the arguments are not JSON ({cause}); they look like '{{\"action\": \"status\"}}'")
+            })?;
         let toolbox = self.flags.toolbox()?;
         if self.flags.launch_at_start {
             flags::launch(&toolbox)?;
         }
-        let reply = toolbox.call("estragon call", &self.tool, arguments)?;
+        let is_playtest = self.tool == "game" && arguments["action"] == "playtest";
+        let mut reply = toolbox.call("estragon call", &self.tool, arguments)?;
+        // A CI needs the verdict, however long it takes.
+        while let Some(id) = unfinished_job(&reply.text).filter(|_| is_playtest) {
+            reply = toolbox.call("estragon call", "jobs", serde_json::json!({"action": "get", "job_id": id}))?;
+        }
         let mut text = reply.text.strip_suffix('\n').unwrap_or(&reply.text).to_owned();
         for image in &reply.images {
             let path = save(image).map_err(|cause| Error::io("saving the picture", &cause))?;
@@ -48,9 +56,15 @@ impl Call {
         }
         match writeln!(io::stdout(), "{text}") {
             Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => Err(Error::io("standard output", &cause)),
-            _ => Ok(()),
+            _ if is_playtest && !playtest::has_passed(&reply.text) => Ok(ExitCode::FAILURE),
+            _ => Ok(ExitCode::SUCCESS),
         }
     }
+}
+
+fn unfinished_job(reply: &str) -> Option<u64> {
+    let running = reply.lines().find(|line| line.contains("): running for "))?;
+    running.strip_prefix("job_id ")?.split(' ').next()?.parse().ok()
 }
 
 fn save(image: &Image) -> io::Result<PathBuf> {

@@ -54,9 +54,12 @@ fn main() -> ExitCode {
         Command::Doctor(doctor) => doctor.run(),
         Command::Uninstall(uninstall) => uninstall.run(),
         Command::Mcp(mcp) => mcp.run(),
-        Command::Call(call) => call.run(),
         Command::Chat(chat) => chat.run(),
         Command::Acp(acp) => acp.run(),
+        Command::Call(call) => match call.run() {
+            Ok(code) => return code,
+            Err(error) => Err(error),
+        },
     };
     outcome.map_or_else(
         |error| {

@@ -64,6 +64,7 @@ async fn handle(Call { action, limit }: Call) -> Result<Reply> {
         },
         Action::View(View::Capture(request)) => capture::capture(&request).await,
         Action::Build(action) => crate::build::answer(action).await,
+        Action::Game(action) => crate::game::answer(action, limit).await,
         Action::Jobs(action) => crate::jobs::answer(action).await,
         Action::Catalog(Catalog::Class(class)) => inspect::class(&class),
         Action::Memory(Memory::Write(request)) => crate::files::memory::write(&request),

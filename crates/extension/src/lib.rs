@@ -13,6 +13,7 @@ mod dispatch;
 mod dock;
 mod engine;
 mod files;
+mod game;
 mod inspect;
 mod jobs;
 mod journal;
@@ -31,7 +32,20 @@ struct Estragon;
 
 #[gdextension(entry_symbol = estragon_library_init)]
 unsafe impl ExtensionLibrary for Estragon {
+    fn on_stage_init(stage: InitStage) {
+        if matches!(stage, InitStage::Scene | InitStage::MainLoop) && !engine::is_editor() {
+            game::inside::begin(stage);
+        }
+    }
+
+    fn on_stage_deinit(stage: InitStage) {
+        // A game that fails to start never reaches its main loop.
+        if matches!(stage, InitStage::Scene | InitStage::MainLoop) && !engine::is_editor() {
+            game::inside::end();
+        }
+    }
+
     fn on_main_loop_frame() {
-        serve::frame();
+        if engine::is_editor() { serve::frame() } else { game::inside::frame() }
     }
 }

@@ -3,7 +3,7 @@
 use godot::classes::{EditorPlugin, IEditorPlugin, Os};
 use godot::prelude::*;
 
-use crate::{dock, engine, files, journal, person, scenes, serve, session};
+use crate::{dock, engine, files, game, journal, person, scenes, serve, session};
 
 #[derive(GodotClass)]
 #[class(tool, init, internal, base = EditorPlugin)]
@@ -19,7 +19,10 @@ impl IEditorPlugin for EstragonPlugin {
             return;
         }
         match start() {
-            Ok(()) => dock::start(&mut self.base_mut()),
+            Ok(()) => {
+                dock::start(&mut self.base_mut());
+                game::start(&mut self.base_mut());
+            }
             Err(error) => godot_error!("Estragon could not start: {}", error.message),
         }
     }
@@ -27,6 +30,7 @@ impl IEditorPlugin for EstragonPlugin {
     fn exit_tree(&mut self) {
         dock::stop(&mut self.base_mut());
         crate::build::export_plugin::stop(&mut self.base_mut());
+        game::debugger::stop(&mut self.base_mut());
         session::end();
     }
 

@@ -4,6 +4,7 @@
 //! client reads the record and opens a [`Connection`] with the token in it. Both ends exchange JSON frames
 //! whose meaning is not this crate's business.
 
+mod channel;
 mod connection;
 mod device;
 mod frame;
@@ -14,6 +15,7 @@ mod launch;
 mod record;
 mod server;
 
+pub use channel::{Channel, Outbox, Switchboard};
 pub use connection::Connection;
 pub use device::Settings;
 pub use home::{Home, Lock, ProjectHome};

@@ -104,7 +104,7 @@ fn serve<Request: DeserializeOwned, Response: Serialize>(
     }
 }
 
-fn random_hex() -> io::Result<String> {
+pub(crate) fn random_hex() -> io::Result<String> {
     let mut bytes = [0; 32];
     getrandom::fill(&mut bytes).map_err(io::Error::other)?;
     Ok(blake3::Hash::from_bytes(bytes).to_hex().to_string())
@@ -112,7 +112,7 @@ fn random_hex() -> io::Result<String> {
 
 /// A socket's path may be only about 100 bytes long, so it lives in a new private folder among the temporary
 /// files and not in the home.
-fn socket_path(name: &str) -> io::Result<PathBuf> {
+pub(crate) fn socket_path(name: &str) -> io::Result<PathBuf> {
     if cfg!(windows) {
         return Ok(format!(r"\\.\pipe\estragon-{name}").into());
     }

@@ -66,8 +66,40 @@ pub fn doc_comments(source: &str) -> Vec<(String, String)> {
     docs
 }
 
+/// The script with its own sources of chance tied to the global seed, on the same lines; nothing if it has none.
+/// `has_namesake` says that the project declares a `randomize` of its own, whose calls must stay.
+pub fn seeded(source: &str, has_namesake: bool) -> Option<String> {
+    static CHANCE: LazyLock<Regex> = LazyLock::new(|| {
+        let pattern = r#"(?x)
+            \#[^\n]* | """(?s:.*?)""" | "(?:[^"\\\n]|\\.)*" | '(?:[^'\\\n]|\\.)*'
+            | \.? \b randomize\(\) | \b RandomNumberGenerator\.new\(\)
+        "#;
+        Regex::new(pattern).expect("valid")
+    });
+    if !source.contains("randomize()") && !source.contains("RandomNumberGenerator.new()") {
+        return None;
+    }
+    let seeded = CHANCE.replace_all(source, |found: &regex::Captures| match &found[0] {
+        "randomize()" if !has_namesake => "seed(randi())".to_owned(),
+        ".randomize()" if !has_namesake => ".set_seed(randi())".to_owned(),
+        "RandomNumberGenerator.new()" => "([RandomNumberGenerator.new()].map(func(_rng: RandomNumberGenerator) -> \
+            RandomNumberGenerator: _rng.set_seed(randi()); return _rng)[0] as RandomNumberGenerator)"
+            .to_owned(),
+        other => other.to_owned(),
+    });
+    (seeded != source).then(|| seeded.into_owned())
+}
+
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn chance_is_seeded_outside_comments_and_strings() {
+        let source = "randomize() # randomize()\nrng.randomize()\nprint(\"randomize()\", re_randomize())";
+        let seeded = "seed(randi()) # randomize()\nrng.set_seed(randi())\nprint(\"randomize()\", re_randomize())";
+        assert_eq!(super::seeded(source, false).as_deref(), Some(seeded));
+        assert_eq!(super::seeded(source, true), None);
+    }
+
     #[test]
     fn doc_comments_go_with_their_members() {
         let docs = super::doc_comments(

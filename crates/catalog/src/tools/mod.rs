@@ -6,6 +6,7 @@ pub mod connections;
 pub mod edit;
 pub mod editor;
 pub mod file;
+pub mod game;
 pub mod inspect;
 pub mod jobs;
 pub mod memory;
@@ -58,6 +59,7 @@ tools! {
     "view" => view::View, "See a scene as a picture.";
     "memory" => memory::Memory, "Lasting notes.";
     "build" => build::Build, "Run on saved files.";
+    "game" => game::Game, "Play the game, unsaved edits included.";
     "jobs" => jobs::Jobs, "Long work.";
     "connections" => connections::Connections, "External MCP servers.";
 }

@@ -15,6 +15,7 @@ choice! {
 }
 
 choice! {
+    #[derive(serde::Serialize)]
     enum Format { Jpeg, Png }
 }
 

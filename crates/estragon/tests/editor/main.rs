@@ -17,6 +17,7 @@ mod diagnostics;
 mod file_ops;
 mod file_tool;
 mod fixture;
+mod game;
 mod http;
 mod inspecting;
 mod level;

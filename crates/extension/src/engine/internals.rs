@@ -251,3 +251,31 @@ pub fn begins_transform(target: &Gd<Control>, event: &Gd<godot::classes::InputEv
     target.get_parent().is_some_and(|parent| parent.is_class("Node3DEditorViewport"))
         && ["translate", "rotate", "scale"].into_iter().any(|kind| matches(kind) == Some(true))
 }
+
+/// The Debug menu, and the index of its "Keep Debug Server Open".
+fn debug_server_item() -> Result<(Gd<PopupMenu>, i32)> {
+    const ITEM: &str = "Keep Debug Server Open";
+    let menu: Gd<PopupMenu> = part("Debug menu", || {
+        senders::<PopupMenu>(&of_class("DebuggerEditorPlugin").ok()?, "id_pressed").pop().map(Gd::upcast)
+    })?;
+    let is_it = |index: &i32| menu.get_item_shortcut(*index).is_some_and(|it| it.get_name() == ITEM);
+    let index = (0..menu.get_item_count()).find(is_it).ok_or_else(|| gone(ITEM))?;
+    Ok((menu, index))
+}
+
+pub fn is_debug_server_kept_open() -> Result<bool> {
+    debug_server_item().map(|(menu, index)| menu.is_item_checked(index))
+}
+
+/// Starts the debugger's server, or stops it if no game uses it. The editor does not remember this choice.
+pub fn keep_debug_server_open(on: bool) -> Result<()> {
+    let (mut menu, index) = debug_server_item()?;
+    if menu.is_item_checked(index) != on {
+        let id = menu.get_item_id(index);
+        menu.emit_signal("id_pressed", &[id.to_variant()]);
+    }
+    if let Some(mut settings) = editor().get_editor_settings() {
+        settings.set_project_metadata("debug_options", "server_keep_open", &false.to_variant());
+    }
+    Ok(())
+}

@@ -6,6 +6,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use godot::classes::{ILogger, Os, ScriptBacktrace};
 use godot::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use crate::session::state;
 
@@ -14,19 +15,20 @@ pub const UNNAMED_SHADER: &str = "<shader>";
 const KEPT_LINES: usize = 5000;
 const LONGEST_LINE: usize = 2000;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Level {
     Output,
     Warning,
     Error,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Line {
     pub level: Level,
     /// `res://coin.gd:4`, where it arose in one of the project's files.
     pub place: Option<String>,
     pub text: String,
+    pub is_games: bool,
 }
 
 /// The last lines, and how many there have ever been.
@@ -38,11 +40,20 @@ fn lock() -> MutexGuard<'static, (VecDeque<Line>, u64)> {
 
 fn push(level: Level, place: Option<String>, text: &str) {
     let text = catalog::value::shorten(text.trim_end().to_owned(), LONGEST_LINE);
+    keep(Line { level, place, text, is_games: false });
+}
+
+/// Adds a line that a game has logged.
+pub fn push_games(line: Line) {
+    keep(Line { is_games: true, ..line });
+}
+
+fn keep(line: Line) {
     let (lines, count) = &mut *lock();
     if lines.len() == KEPT_LINES {
         lines.pop_front();
     }
-    lines.push_back(Line { level, place, text });
+    lines.push_back(line);
     *count += 1;
 }
 
@@ -51,16 +62,22 @@ pub fn cursor() -> u64 {
     lock().1
 }
 
-pub fn since(cursor: u64) -> Vec<Line> {
+pub fn since(mut cursor: u64) -> Vec<Line> {
+    take_since(&mut cursor)
+}
+
+/// Also moves `cursor` past them.
+pub fn take_since(cursor: &mut u64) -> Vec<Line> {
     let (lines, count) = &*lock();
-    let new = usize::try_from(count.saturating_sub(cursor)).unwrap_or(usize::MAX).min(lines.len());
+    let new =
+        usize::try_from(count.saturating_sub(std::mem::replace(cursor, *count))).unwrap_or(usize::MAX).min(lines.len());
     lines.range(lines.len() - new..).cloned().collect()
 }
 
 /// The distinct errors since `cursor`.
 pub fn errors_since(cursor: u64) -> Vec<String> {
     let mut errors: Vec<String> = Vec::new();
-    for line in since(cursor).into_iter().filter(|line| line.level == Level::Error) {
+    for line in since(cursor).into_iter().filter(|line| line.level == Level::Error && !line.is_games) {
         let text = line.place.map_or(line.text.clone(), |place| format!("{place}: {}", line.text));
         if !errors.contains(&text) {
             errors.push(text);
@@ -77,6 +94,9 @@ pub fn said_since(cursor: u64) -> String {
 
 impl fmt::Display for Line {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.is_games {
+            out.write_str("[game] ")?;
+        }
         match self.level {
             Level::Output => {}
             Level::Warning => out.write_str("warning: ")?,

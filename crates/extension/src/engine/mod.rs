@@ -27,6 +27,12 @@ pub fn selection() -> Gd<EditorSelection> {
     editor().get_selection().expect("every editor has one")
 }
 
+/// The library runs in games too.
+pub fn is_editor() -> bool {
+    static EDITOR: std::sync::OnceLock<bool> = std::sync::OnceLock::new();
+    *EDITOR.get_or_init(|| Engine::singleton().is_editor_hint())
+}
+
 pub fn is_headless() -> bool {
     static HEADLESS: std::sync::OnceLock<bool> = std::sync::OnceLock::new();
     *HEADLESS.get_or_init(|| DisplayServer::singleton().get_name() == "headless")

@@ -39,7 +39,9 @@ pub fn cached(path: &str) -> Option<Gd<Resource>> {
 pub fn resource(given: &str) -> Result<Gd<Resource>> {
     let (file, inner) = given.split_once("::").map_or((given, None), |(file, inner)| (file, Some(inner)));
     let path = existing(file)?;
-    outside::notice(&path)?;
+    if crate::engine::is_editor() {
+        outside::notice(&path)?;
+    }
     let cursor = log::cursor();
     let mut loader = ResourceLoader::singleton();
     let loaded = loader.exists(path.as_str()).then(|| loader.load(path.as_str())).flatten();

@@ -60,6 +60,7 @@ pub fn status() -> Result<Reply> {
     let script = engine::editor().get_script_editor().and_then(|editor| editor.get_current_script());
     let script = script.filter(|_| screen.as_deref() == Some("Script")).map(|script| script.get_path().to_string());
     list("Screen", screen.into_iter().chain(script).filter(|_| !engine::is_headless()).collect());
+    list("Game", crate::game::status().into_iter().collect());
     list("Unsaved", scenes::all_unsaved()?);
     let conflicts = disk::conflicts().into_iter().chain(outside::conflicts().iter().map(ToString::to_string)).collect();
     list("Changed on disk too (settle with editor open \"keep\")", conflicts);

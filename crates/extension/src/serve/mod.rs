@@ -117,6 +117,7 @@ fn serve(queue: &Receiver<Queued>) {
     let mut pace = Pace::begin_frame();
     person::watch_focused_window();
     outside::note_godots_saves();
+    crate::game::tend();
     tasks::resume();
     if tasks::is_turn_free() && outside::has_unfinished_business() {
         tasks::spawn_chore(outside::catch_up());

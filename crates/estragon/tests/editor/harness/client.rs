@@ -121,7 +121,13 @@ impl Client {
     #[track_caller]
     pub fn capture(&self, mut arguments: Value) -> (String, image::RgbImage) {
         arguments["action"] = "capture".into();
-        let result = self.request("tools/call", json!({"name": "view", "arguments": arguments}));
+        self.picture("view", arguments)
+    }
+
+    /// The reply of any call that gives a picture.
+    #[track_caller]
+    pub fn picture(&self, tool: &str, arguments: Value) -> (String, image::RgbImage) {
+        let result = self.request("tools/call", json!({"name": tool, "arguments": arguments}));
         let text = text_of(&result).expect("the capture succeeds");
         let picture = &result["content"][1];
         let format = picture["mimeType"].as_str().and_then(image::ImageFormat::from_mime_type).expect("a picture");
