@@ -126,6 +126,7 @@ macro_rules! entries {
     }) => {
         $(#[$meta])*
         #[derive(Clone, Debug)]
+        #[allow(clippy::large_enum_variant, reason = "boxing would only burden every handler")]
         pub enum $enum { $($type($type)),+ }
 
         impl $enum {

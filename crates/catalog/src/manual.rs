@@ -189,6 +189,10 @@ mod tests {
             ("input action", "op input"),
             ("connecting a signal", "op connect"),
             ("rename a file", "op move_file"),
+            ("keyframes", "op animate"),
+            ("sprite sheet animation", "op sprite_frames"),
+            ("collision from sprite", "op fit_collision"),
+            ("play animation", "editor playhead"),
             ("reparent", "op move"),
             ("inherited scene", "editor new"),
         ] {

@@ -7,6 +7,7 @@ use catalog::tools::memory::Memory;
 use catalog::tools::view::View;
 use catalog::{Action, Call, Effect, Reply, Result, bail};
 
+use crate::animation::playhead;
 use crate::files::outside;
 use crate::journal::walk::{self, Direction};
 use crate::scenes::{actions, save};
@@ -32,6 +33,9 @@ async fn handle(Call { action, limit }: Call) -> Result<Reply> {
     }
     if action.effect() == Effect::Edit {
         person::make_way().await?;
+    }
+    if action.effect() != Effect::Read && !matches!(action, Action::Editor(Editor::Playhead(_))) {
+        playhead::put_back();
     }
     outside::catch_up().await;
     match action {
@@ -60,11 +64,13 @@ async fn handle(Call { action, limit }: Call) -> Result<Reply> {
             Editor::Backup(backup) => ops::backups::backup(&backup).await,
             Editor::Restore(restore) => ops::backups::restore(&restore).await,
             Editor::Select(select) => actions::select(&select).await,
+            Editor::Playhead(request) => playhead::playhead(&request).await,
             Editor::Screen(screen) => actions::screen(&screen),
         },
         Action::View(View::Capture(request)) => capture::capture(&request).await,
         Action::Build(action) => crate::build::answer(action).await,
         Action::Game(action) => crate::game::answer(action, limit).await,
+        Action::View(View::Asset(request)) => capture::asset(&request).await,
         Action::Jobs(action) => crate::jobs::answer(action).await,
         Action::Catalog(Catalog::Class(class)) => inspect::class(&class),
         Action::Memory(Memory::Write(request)) => crate::files::memory::write(&request),

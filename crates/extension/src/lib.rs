@@ -4,6 +4,7 @@
 //! change anything do so through a [`journal::Journal`], and so never write undo code. All that is not in
 //! Godot's documented API sits in [`engine::internals`].
 
+mod animation;
 mod build;
 mod capture;
 mod consent;
@@ -24,6 +25,7 @@ mod plugin;
 mod scenes;
 mod serve;
 mod session;
+mod sprites;
 mod values;
 
 use godot::prelude::*;

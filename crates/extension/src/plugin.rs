@@ -38,6 +38,12 @@ impl IEditorPlugin for EstragonPlugin {
         if for_scene.is_empty() { scenes::shield::unsaved_status().as_str().into() } else { GString::new() }
     }
 
+    /// Godot calls it before it saves a scene, which must not store a pose.
+    fn apply_changes(&mut self) {
+        crate::capture::interrupt();
+        crate::animation::playhead::let_go();
+    }
+
     fn save_external_data(&mut self) {
         scenes::shield::save_held_back();
     }

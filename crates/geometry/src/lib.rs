@@ -2,6 +2,9 @@
 //!
 //! A polygon is a list of [`Point`]s whose last joins its first, with y pointing down as in Godot.
 
+pub mod cells;
+pub mod mask;
 pub mod polygon;
+pub mod round;
 
 pub type Point = [f32; 2];

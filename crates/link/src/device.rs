@@ -18,11 +18,19 @@ pub struct Settings {
     pub op_delay_ms: u32,
     /// Mark a scene as AI-edited with its first AI edit.
     pub mark_scenes: bool,
+    /// Leave the playhead at the time that a capture showed.
+    pub playhead_follows: bool,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { http_port: crate::DEFAULT_HTTP_PORT, reveal: false, op_delay_ms: 0, mark_scenes: true }
+        Self {
+            http_port: crate::DEFAULT_HTTP_PORT,
+            reveal: false,
+            op_delay_ms: 0,
+            mark_scenes: true,
+            playhead_follows: false,
+        }
     }
 }
 

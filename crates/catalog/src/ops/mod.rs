@@ -4,11 +4,15 @@ mod files;
 mod methods;
 mod nodes;
 mod settings;
+mod sprites;
+mod timelines;
 
 pub use files::*;
 pub use methods::*;
 pub use nodes::*;
 pub use settings::*;
+pub use sprites::*;
+pub use timelines::*;
 
 entries! {
     enum Op by "op" {
@@ -24,6 +28,12 @@ entries! {
         "pack" => Pack, Edit, everyday, r#"{"node": "Coin", "path": "res://coin.tscn"}"#;
         "make_local" => MakeLocal, Edit, rare, r#"{"node": "Coin"}"#;
         "call" => Call, Edit, rare, r#"{"node": "Path", "property": "curve", "method": "add_point", "args": [[100, 50]]}"#;
+        "animate" => Animate, Edit, rare, r#"{"animation": "bob", "loop": true, "autoplay": true, "tracks": [{"path": "Coin:position:y", "ease": "in_out", "keys": [[0, 40], [0.5, 32], [1, 40]]}, {"path": "Coin", "keys": [["top", {"method": "sparkle", "args": [3]}]]}], "markers": {"top": 0.5}}"#;
+        "retime" => Retime, Edit, rare, r#"{"animation": "intro", "start": 2, "end": 4, "to": 3, "scale": 0.5}"#;
+        "lifetime" => Lifetime, Edit, rare, r#"{"add": {"instance": "res://laser.tscn", "props": {"position": [200, 90]}}, "start": 4, "end": 6.5, "layer": 1}"#;
+        "sprite_frames" => SpriteFrames, Edit, rare, r#"{"node": "Hero/Sprite", "texture": "res://hero.png", "cell": [16, 16], "animations": {"idle": "0-3", "jump": {"frames": [8, 9], "fps": 6, "loop": false}}, "autoplay": "idle"}"#;
+        "fit_collision" => FitCollision, Edit, rare, r#"{"node": "Hero", "shape": "capsule"}"#;
+        "trace" => Trace, Edit, rare, r#"{"node": "Lake/Outline", "source": "Map", "seed": [120, 88]}"#;
         "resource" => Resource, Edit, everyday, r#"{"path": "res://gold.tres", "type": "StandardMaterial3D", "props": {"albedo_color": "gold"}}"#;
         "write" => Write, Edit, everyday, r#"{"path": "res://coin.gd", "text": "extends Area2D\n"}"#;
         "patch" => Patch, Edit, everyday, r#"{"path": "res://player.gd", "old": "speed = 400", "new": "speed = 500"}"#;
@@ -41,6 +51,9 @@ impl Op {
             self,
             Self::Resource(_)
                 | Self::Call(Call { path: Some(_), .. })
+                | Self::Animate(Animate { player: None, path: Some(_), .. })
+                | Self::Retime(Retime { player: None, path: Some(_), .. })
+                | Self::SpriteFrames(SpriteFrames { node: None, .. })
                 | Self::Write(_)
                 | Self::Patch(_)
                 | Self::MoveFile(_)

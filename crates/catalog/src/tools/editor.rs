@@ -1,5 +1,7 @@
 //! The `editor` tool.
 
+use crate::Time;
+
 entries! {
     enum Editor by "action" {
         "launch" => Launch, Read, rare, r#"{"headless": true}"#;
@@ -13,12 +15,17 @@ entries! {
         "backup" => Backup, Read, rare, r#"{"name": "before the new inventory"}"#;
         "restore" => Restore, Edit, rare, r#"{"checkpoint": "3f9c0a71be24"}"#;
         "select" => Select, Read, rare, r#"{"nodes": ["Player", "Level/Door"]}"#;
+        "playhead" => Playhead, Edit, rare, r#"{"animation": "walk", "time": 0.5}"#;
         "screen" => Screen, Read, rare, r#"{"name": "3D"}"#;
     }
 }
 
 choice! {
     enum Side { Disk, Editor }
+}
+
+choice! {
+    enum Playback { Play, Pause, Stop }
 }
 
 arguments! {
@@ -138,6 +145,24 @@ arguments! {
         scene: Option<String>,
         /// Node paths. An empty list clears the selection.
         nodes: Vec<String>,
+    }
+
+    /// Seek, play or pause an animation in the editor, to show it to the person.
+    ///
+    /// Without arguments it tells where the playhead is. The person takes it over by touching the editor, and your
+    /// next change puts it back. What the person plays is not interrupted. To look yourself, capture with `time`.
+    struct Playhead {
+        /// The scene's path, whose tab comes to the front. Default: the open scene.
+        scene: Option<String>,
+        /// The AnimationPlayer. Default: the only one that has the animation.
+        #[serde(alias = "node")]
+        player: Option<String>,
+        /// Default: the one that the playhead is in, else the autoplay or only one.
+        animation: Option<String>,
+        /// Where to go: seconds or a marker's name. Default: stay.
+        time: Option<Time>,
+        /// `stop` puts playhead and scene back as they were. Default: go on playing, or stay paused.
+        state: Option<Playback>,
     }
 
     /// Switch the editor's main screen.

@@ -57,6 +57,9 @@ arguments! {
         /// Just these properties, whatever their values; nested ones as `shape:radius`. `["*"]` gives all.
         #[serde(default)]
         props: Vec<String>,
+        /// Of an AnimationPlayer or AnimationLibrary, just this animation, with all its keys.
+        #[schemars(extend("rare" = true))]
+        animation: Option<String>,
     }
 
     /// Nodes that match all that is given.

@@ -28,6 +28,7 @@ pub struct Tool {
 macro_rules! tools {
     ($($name:literal => $module:ident::$type:ident, $about:literal;)+) => {
         #[derive(Clone, Debug)]
+        #[allow(clippy::large_enum_variant, reason = "there is one for each call")]
         pub enum Action { $($type($module::$type)),+ }
 
         pub const TOOLS: &[Tool] = &[$(Tool {

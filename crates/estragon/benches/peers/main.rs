@@ -9,6 +9,7 @@ mod harness;
 mod calls;
 mod diagnostics;
 mod footprint;
+mod keys;
 mod nodes;
 mod report;
 mod subject;
@@ -21,6 +22,7 @@ const SUITES: &[(&str, Suite)] = &[
     ("calls", calls::measure),
     ("nodes", nodes::measure),
     ("diagnostics", diagnostics::measure),
+    ("keys", keys::measure),
     ("server", footprint::server),
     ("idle", footprint::idle),
 ];

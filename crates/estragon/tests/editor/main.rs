@@ -31,5 +31,8 @@ mod protocol;
 mod random_batches;
 mod saving;
 mod several_editors;
+mod sprites;
+mod timed_pictures;
+mod timelines;
 mod undo;
 mod values;

@@ -2,6 +2,8 @@
 //!
 //! `ESTRAGON_SEED` and `ESTRAGON_ROUNDS` choose another run.
 
+mod timelines;
+
 use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
@@ -15,13 +17,15 @@ struct Dice {
     serial: u32,
     nodes: Vec<String>,
     files: Vec<String>,
+    /// Makes an op.
+    op: fn(&mut Dice) -> Value,
 }
 
 impl Dice {
     fn new(default_seed: u64) -> Self {
         let seed = std::env::var("ESTRAGON_SEED").map_or(default_seed, |seed| seed.parse().unwrap());
         eprintln!("ESTRAGON_SEED={seed}");
-        Self { rng: fastrand::Rng::with_seed(seed), serial: 0, nodes: Vec::new(), files: Vec::new() }
+        Self { rng: fastrand::Rng::with_seed(seed), serial: 0, nodes: Vec::new(), files: Vec::new(), op: Self::op }
     }
 
     fn pick<T: Clone>(&mut self, choices: &[T]) -> T {
@@ -111,7 +115,7 @@ impl Dice {
         self.files = editor.files().into_keys().collect();
         let mut ops = Vec::new();
         for _ in 0..self.rng.usize(2..9) {
-            ops.push(self.op());
+            ops.push((self.op)(self));
             match editor.try_call("edit", json!({"ops": ops, "dry_run": true})) {
                 Ok(_) => {}
                 Err(error) if error.starts_with("internal") => panic!("{error}\n{}", json!(ops)),
@@ -173,33 +177,35 @@ fn assert_same(actual: &BTreeMap<String, String>, expected: &BTreeMap<String, St
 
 #[test]
 fn failed_and_undone_batches_leave_no_trace_and_redo_restores_them() {
-    let editor = Editor::headless(level::FILES);
+    fail_undo_and_redo(&Editor::headless(level::FILES), Dice::new(1), 40);
+}
+
+fn fail_undo_and_redo(editor: &Editor, mut dice: Dice, default_rounds: usize) {
     for scene in ["door.tscn", "main.tscn"] {
         editor.call("editor", json!({"action": "save", "scene": scene}));
     }
-    let mut dice = Dice::new(1);
-    let (original, mut kept) = (state(&editor), 0);
+    let (original, mut kept) = (state(editor), 0);
     let mut before = original.clone();
-    for _ in 0..rounds(40) {
-        let ops = dice.batch(&editor);
+    for _ in 0..rounds(default_rounds) {
+        let ops = dice.batch(editor);
         let mut failing = ops.clone();
         failing.insert(dice.rng.usize(..=ops.len()), json!({"op": "remove", "node": "Nobody"}));
         editor.fails("edit", json!({"ops": failing}));
-        assert_same(&state(&editor), &before, "after failing", &failing);
+        assert_same(&state(editor), &before, "after failing", &failing);
 
         editor.edit(json!(ops));
-        let after = state(&editor);
+        let after = state(editor);
         editor.call("editor", json!({"action": "undo"}));
-        assert_same(&state(&editor), &before, "after undoing", &ops);
+        assert_same(&state(editor), &before, "after undoing", &ops);
         if dice.rng.bool() {
             editor.call("editor", json!({"action": "redo"}));
-            assert_same(&state(&editor), &after, "after redoing", &ops);
+            assert_same(&state(editor), &after, "after redoing", &ops);
             (before, kept) = (after, kept + 1);
         }
     }
     editor.call("editor", json!({"action": "undo", "steps": kept}));
     editor.call("editor", json!({"action": "save"}));
-    assert_same(&state(&editor), &original, "after undoing everything and saving", &[]);
+    assert_same(&state(editor), &original, "after undoing everything and saving", &[]);
 }
 
 #[test]

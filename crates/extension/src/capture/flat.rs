@@ -10,9 +10,11 @@ use godot::classes::{
 };
 use godot::prelude::*;
 
+use super::measured::Space;
 use super::{Stage, in_world, picture_size, screen_size};
 use crate::engine::editor;
 use crate::scenes::Scene;
+use crate::sprites::pixels::Projection;
 
 /// Classes whose own drawing is only there to help in the editor.
 const EDITOR_DRAWN: [&str; 13] = [
@@ -40,7 +42,12 @@ struct Frame {
     source: String,
 }
 
-pub fn draw(scene: &Scene, request: &Capture) -> Result<(Gd<Image>, String)> {
+/// The part of the world that the picture frames, unless it stands for the game's screen.
+pub fn extent(scene: &Scene, request: &Capture) -> Result<Option<Rect2>> {
+    frame(scene, &in_world(&scene.root), request).map(|frame| (!frame.is_screen).then_some(frame.rect))
+}
+
+pub fn draw(scene: &Scene, request: &Capture, space: &Space) -> Result<(Gd<Image>, Projection, String)> {
     let nodes = in_world(&scene.root);
     let frame = frame(scene, &nodes, request)?;
     let size = picture_size(request.size, frame.rect.size).to_vector2();
@@ -50,18 +57,27 @@ pub fn draw(scene: &Scene, request: &Capture) -> Result<(Gd<Image>, String)> {
         .rotated(-frame.rotation)
         .scaled(Vector2::splat(zoom))
         .translated(size / 2.0);
+    let from_screen = if frame.is_screen { fit_screen(size) } else { from_world };
+    let lens = space.lens(Projection { from_world, from_screen }, size)?;
+    let projection = Projection { from_world: lens * from_world, from_screen: lens * from_screen };
 
     let mut stage = Stage::new(size.to_vector2i())?;
     stage.0.set_disable_3d(true);
-    let _hidden = show_canvas(&mut stage, &nodes, from_world, frame.is_screen);
-    let shown = Rect2::new(frame.rect.center() - size / zoom / 2.0, size / zoom);
+    let _hidden = show_canvas(&mut stage, &nodes, projection);
+    let (center, zoom) = (projection.from_world.affine_inverse() * (size / 2.0), zoom * lens.a.x);
+    let shown = Rect2::new(center - size / zoom / 2.0, size / zoom);
     let numbers = [shown.position, shown.size]
         .map(|part| part.to_array().map(|number| (f64::from(number) * 10.0).round() / 10.0));
-    Ok((stage.draw()?, format!("2D, {}: world rect {}", frame.source, Compound::Rect2.write(numbers.as_flattened()))))
+    Ok((
+        stage.draw()?,
+        projection,
+        format!("2D, {}: world rect {}", frame.source, Compound::Rect2.write(numbers.as_flattened())),
+    ))
 }
 
 /// Shows the 2D world and its layers on `stage`, without the editor's helpers for as long as the result lives.
-pub fn show_canvas(stage: &mut Stage, nodes: &[Gd<Node>], from_world: Transform2D, is_screen: bool) -> Hidden {
+pub fn show_canvas(stage: &mut Stage, nodes: &[Gd<Node>], projection: Projection) -> Hidden {
+    let Projection { from_world, from_screen } = projection;
     let viewport = &mut stage.0;
     viewport.set_world_2d(editor().get_editor_viewport_2d().and_then(|own| own.find_world_2d()).as_ref());
     viewport.set_canvas_transform(from_world);
@@ -69,7 +85,6 @@ pub fn show_canvas(stage: &mut Stage, nodes: &[Gd<Node>], from_world: Transform2
         let setting = ProjectSettings::singleton().get_setting(&format!("rendering/textures/canvas_textures/{name}"));
         viewport.set(&format!("canvas_item_{name}"), &setting);
     }
-    let from_screen = if is_screen { fit_screen(viewport.get_size().to_vector2()) } else { from_world };
     let mut server = RenderingServer::singleton();
     for layer in nodes.iter().filter_map(|node| node.clone().try_cast::<CanvasLayer>().ok()) {
         let (target, canvas) = (viewport.get_viewport_rid(), layer.get_canvas());

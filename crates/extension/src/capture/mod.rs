@@ -1,7 +1,13 @@
 //! `view capture`: the scene drawn into a viewport of our own, so that the person's view stays put.
 
+mod asset;
+mod effects;
 mod flat;
+mod marks;
+mod measured;
 mod spatial;
+mod timed;
+mod turntable;
 
 use base64::Engine as _;
 use catalog::tools::view::{Capture, Dimension, Format};
@@ -10,9 +16,12 @@ use godot::classes::sub_viewport::UpdateMode;
 use godot::classes::{ProjectSettings, RenderingServer, SubViewport};
 use godot::prelude::*;
 
+pub use self::asset::asset;
+pub use self::timed::interrupt;
 use crate::engine::{self, internals};
 use crate::scenes::{Scene, tabs};
 use crate::serve::tasks;
+use crate::sprites::pixels::{self, Last, Projection};
 
 const DEFAULT_SIDE: f32 = 768.0;
 
@@ -68,15 +77,63 @@ impl Drop for Stage {
     }
 }
 
-pub async fn capture(request: &Capture) -> Result<Reply> {
+fn require_display() -> Result<()> {
     if engine::is_headless() {
         bail!(
             NoDisplay,
             "this editor is headless and has no pixels; where there is a display, call editor quit and then editor launch with \"headless\": false"
         );
     }
-    if request.size.is_some_and(|size| size.iter().any(|side| !(16..=limits::PICTURE_SIDE).contains(side))) {
+    Ok(())
+}
+
+fn check_size(size: Option<[u32; 2]>) -> Result<()> {
+    if size.is_some_and(|size| size.iter().any(|side| !(16..=limits::PICTURE_SIDE).contains(side))) {
         bail!(BadRequest, "each side of \"size\" must be from 16 to {}", limits::PICTURE_SIDE);
+    }
+    Ok(())
+}
+
+#[derive(Clone)]
+struct Shot {
+    /// With any rulers and points.
+    shown: Gd<godot::classes::Image>,
+    /// Of a single 2D picture: how it shows the scene, and its pixels without marks.
+    source: Option<(Projection, Gd<godot::classes::Image>)>,
+    /// What the reply says about it.
+    view: String,
+}
+
+/// `extent` is what a 3D picture frames in place of the nodes' present bounds.
+fn shoot(scene: &Scene, request: &Capture, extent: Option<Aabb>) -> Result<Shot> {
+    if is_3d(scene, request)? {
+        if measured::is_asked(request) {
+            bail!(
+                BadRequest,
+                "rulers, zoom and points are for 2D pictures; in 3D, \"nodes\" frames and \"from\" gives a scale"
+            );
+        }
+        return spatial::draw(scene, request, extent).map(|(shown, view)| Shot { shown, source: None, view });
+    }
+    let space = measured::Space::new(scene, request)?;
+    let (image, projection, view) = flat::draw(scene, request, &space)?;
+    let (marks, mut shot) =
+        (space.marks(projection)?, Shot { shown: image.clone(), source: Some((projection, image)), view });
+    if !marks.is_empty() {
+        let mut picture = marks::to_picture(&shot.shown)?;
+        shot.view += &marks.draw(&mut picture)?;
+        shot.shown = marks::to_image(&picture)?;
+    }
+    Ok(shot)
+}
+
+pub async fn capture(request: &Capture) -> Result<Reply> {
+    require_display()?;
+    check_size(request.size)?;
+    if !request.time.is_empty() {
+        crate::person::make_way().await?;
+    } else if request.animation.as_ref().is_some_and(|name| !name.is_empty()) {
+        bail!(BadRequest, "\"animation\" needs \"time\": seconds, or a list of them for a contact sheet");
     }
     let (scene, _visit) = tabs::visit(request.scene.as_deref(), false).await?;
     // Canvas items draw, and containers and CSG settle, only in the frames after a change.
@@ -84,21 +141,29 @@ pub async fn capture(request: &Capture) -> Result<Reply> {
     if tabs::current().as_ref() != Some(&scene) {
         bail!(UserBusy, "the person switched to another scene just now; call again");
     }
-    let (mut image, view) =
-        if is_3d(&scene, request)? { spatial::draw(&scene, request)? } else { flat::draw(&scene, request)? };
+    let Shot { shown, source, view } =
+        if request.time.is_empty() { shoot(&scene, request, None)? } else { timed::capture(&scene, request).await? };
+    pixels::remember(source.map_or(Last::Unusable, |(projection, image)| Last::Scene {
+        label: scene.label(),
+        projection,
+        image,
+    }));
+    Ok(reply(
+        format!("{}, {}x{}, {view}", scene.label(), shown.get_width(), shown.get_height()),
+        &shown,
+        request.format,
+    ))
+}
 
+fn reply(text: String, image: &Gd<godot::classes::Image>, format: Option<Format>) -> Reply {
+    let mut image = image.clone();
     image.convert(godot::classes::image::Format::RGB8);
-    let (mime, bytes) = match request.format {
+    let (mime, bytes) = match format {
         Some(Format::Png) => ("image/png", image.save_png_to_buffer()),
         _ => ("image/jpeg", image.save_jpg_to_buffer_ex().quality(0.8).done()),
     };
-    Ok(Reply {
-        text: format!("{}, {}x{}, {view}", scene.label(), image.get_width(), image.get_height()),
-        images: vec![Image {
-            mime: mime.into(),
-            base64: base64::engine::general_purpose::STANDARD.encode(bytes.as_slice()),
-        }],
-    })
+    let base64 = base64::engine::general_purpose::STANDARD.encode(bytes.as_slice());
+    Reply { text, images: vec![Image { mime: mime.into(), base64 }] }
 }
 
 fn is_3d(scene: &Scene, request: &Capture) -> Result<bool> {

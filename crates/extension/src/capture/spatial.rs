@@ -10,11 +10,24 @@ use godot::prelude::*;
 use super::{Stage, flat, in_world, picture_size, screen_size};
 use crate::engine::editor;
 use crate::scenes::Scene;
+use crate::sprites::pixels::Projection;
 
 /// The layers that a game can use. The editor draws its grid and gizmos on those above.
-const GAME_LAYERS: u32 = (1 << 20) - 1;
+pub const GAME_LAYERS: u32 = (1 << 20) - 1;
 
-pub fn draw(scene: &Scene, request: &Capture) -> Result<(Gd<Image>, String)> {
+/// Whether the picture is framed on what it shows, and not taken through a camera.
+pub fn is_fitted(scene: &Scene, request: &Capture) -> bool {
+    let has_camera = || in_world(&scene.root).iter().any(|node| node.is_class("Camera3D"));
+    request.from != Some(Direction::Editor) && (!request.nodes.is_empty() || request.from.is_some() || !has_camera())
+}
+
+/// Around the nodes that are asked for, or else the whole scene.
+pub fn extent(scene: &Scene, request: &Capture) -> Result<Option<Aabb>> {
+    let tops = request.nodes.iter().map(|path| scene.node(path)).collect::<Result<Vec<_>>>()?;
+    Ok(bounds(&if tops.is_empty() { in_world(&scene.root) } else { tops.iter().flat_map(in_world).collect() }))
+}
+
+pub fn draw(scene: &Scene, request: &Capture, framed: Option<Aabb>) -> Result<(Gd<Image>, String)> {
     let nodes = in_world(&scene.root);
     let size = picture_size(request.size, screen_size());
     let mut stage = Stage::new(size)?;
@@ -35,18 +48,25 @@ pub fn draw(scene: &Scene, request: &Capture) -> Result<(Gd<Image>, String)> {
             let mut camera = Camera3D::new_alloc();
             stage.0.add_child(&camera);
             camera.set_cull_mask(GAME_LAYERS);
-            let view = aim(&mut camera, scene, request, size.aspect())?;
+            let view = aim(&mut camera, scene, request, framed, size.aspect())?;
             camera.force_update_transform();
             camera.make_current();
             view
         }
     };
-    let _hidden =
-        (!is_framed).then(|| flat::show_canvas(&mut stage, &nodes, flat::fit_screen(size.to_vector2()), true));
+    let screen = flat::fit_screen(size.to_vector2());
+    let _hidden = (!is_framed)
+        .then(|| flat::show_canvas(&mut stage, &nodes, Projection { from_world: screen, from_screen: screen }));
     Ok((stage.draw()?, format!("3D, {view}")))
 }
 
-fn aim(camera: &mut Gd<Camera3D>, scene: &Scene, request: &Capture, aspect: f32) -> Result<String> {
+fn aim(
+    camera: &mut Gd<Camera3D>,
+    scene: &Scene,
+    request: &Capture,
+    framed: Option<Aabb>,
+    aspect: f32,
+) -> Result<String> {
     let back = match request.from {
         Some(Direction::Editor) => {
             let theirs = editor().get_editor_viewport_3d().and_then(|viewport| viewport.get_camera_3d());
@@ -64,9 +84,8 @@ fn aim(camera: &mut Gd<Camera3D>, scene: &Scene, request: &Capture, aspect: f32)
         Some(Direction::Bottom) => Vector3::DOWN,
         None => Vector3::new(0.6, 0.6, 1.0).normalized(),
     };
-    let tops = request.nodes.iter().map(|path| scene.node(path)).collect::<Result<Vec<_>>>()?;
-    let framed: Vec<_> = if tops.is_empty() { in_world(&scene.root) } else { tops.iter().flat_map(in_world).collect() };
-    let bounds = bounds(&framed).ok_or_else(|| error!(BadRequest, "none of these nodes is visible in 3D"))?;
+    let bounds =
+        framed.or(extent(scene, request)?).ok_or_else(|| error!(BadRequest, "none of these nodes is visible in 3D"))?;
 
     let up = if back.x == 0.0 && back.z == 0.0 { Vector3::FORWARD } else { Vector3::UP };
     let right = up.cross(back).normalized();
@@ -94,12 +113,12 @@ fn aim(camera: &mut Gd<Camera3D>, scene: &Scene, request: &Capture, aspect: f32)
     Ok(format!("{how}; framed {} to {}", rounded(bounds.position), rounded(bounds.end())))
 }
 
-fn rounded(vector: Vector3) -> serde_json::Value {
+pub fn rounded(vector: Vector3) -> serde_json::Value {
     Compound::Vector3.write(&vector.to_array().map(|number| (f64::from(number) * 100.0).round() / 100.0))
 }
 
 /// Around the meshes among `nodes`, or around their origins if there are none.
-fn bounds(nodes: &[Gd<Node>]) -> Option<Aabb> {
+pub fn bounds(nodes: &[Gd<Node>]) -> Option<Aabb> {
     let visible: Vec<_> = nodes
         .iter()
         .filter_map(|node| node.clone().try_cast::<Node3D>().ok())

@@ -279,3 +279,30 @@ pub fn keep_debug_server_open(on: bool) -> Result<()> {
     }
     Ok(())
 }
+
+/// Makes a CSG shape work out its mesh now, and not at the end of the frame.
+pub fn update_csg(shape: &Gd<Node>) {
+    let _ = shape.clone().try_call("_update_shape", &[]);
+}
+
+/// Where a player's playhead is. Asking one that has stopped logs an error, and only Godot 4.6 can tell.
+pub fn playhead_position(player: &Gd<godot::classes::AnimationPlayer>) -> f64 {
+    let has_stopped = player.clone().try_call("is_animation_active", &[]).is_ok_and(|active| !active.booleanize());
+    if has_stopped { 0.0 } else { player.get_current_animation_position() }
+}
+
+/// Moves the Animation panel's cursor if the panel shows `player`. It does not follow a seek by itself.
+pub fn show_playhead(player: &Gd<godot::classes::AnimationPlayer>, seconds: f64) {
+    let connections = player.get_signal_connection_list("current_animation_changed");
+    let mut receivers =
+        connections.iter_shared().filter_map(|it| field(&it, "callable").try_to::<Callable>().ok()?.object());
+    let panel = receivers.find(|it| it.is_class("AnimationPlayerEditor")).and_then(|it| it.try_cast::<Node>().ok());
+    for mut position in panel
+        .map(|panel| senders::<godot::classes::SpinBox>(&panel, "value_changed"))
+        .unwrap_or_default()
+        .into_iter()
+        .take(1)
+    {
+        position.set_value(seconds);
+    }
+}

@@ -1,5 +1,6 @@
 //! The `inspect` tool, and the part of `catalog class` that only the editor can answer.
 
+mod authored;
 mod class;
 mod editor;
 mod nodes;

@@ -7,6 +7,7 @@ use godot::classes::ClassDb;
 use godot::prelude::*;
 use serde_json::{Map, Value};
 
+use super::authored;
 use crate::engine::{self, classes};
 use crate::files::load;
 use crate::ops::build::{describe, groups_of};
@@ -14,7 +15,7 @@ use crate::ops::connections;
 use crate::scenes::tabs::{self, Reading};
 use crate::scenes::{self, Scene};
 use crate::values::properties::{self, Property};
-use crate::values::{self, Reader, Writer, nested};
+use crate::values::{self, Reader, Writer, nested, ramps};
 
 /// A longer value is only named, unless the call asks for it.
 const LONGEST_UNASKED: usize = 600;
@@ -88,7 +89,10 @@ pub fn get(request: &Get) -> Result<Reply> {
         let resource = load::resource(path)?;
         let unsaved = if crate::journal::unsaved::resources().contains(&resource) { ", unsaved" } else { "" };
         let title = format!("{} ({}{unsaved})", resource.get_path(), classes::name_of(&resource));
-        return Ok(Reply::lines([title].into_iter().chain(values_of(&resource.upcast(), None, path, &request.props)?)));
+        let object = resource.upcast();
+        let lines =
+            [vec![title], values_of(&object, None, path, &request.props)?, authored::ops(&object, None, request)?];
+        return Ok(Reply::lines(lines.concat()));
     }
     let reading = tabs::read(request.scene.as_deref().or(path.filter(is_scene)))?;
     let scene = &reading.scene;
@@ -96,6 +100,7 @@ pub fn get(request: &Get) -> Result<Reply> {
     let node = scene.node(given)?;
     let mut lines = vec![describe(scene, &node)];
     lines.extend(values_of(&node.clone().upcast(), Some(scene), &node.get_name().to_string(), &request.props)?);
+    lines.extend(authored::ops(&node.clone().upcast(), Some(scene), request)?);
     if request.props.is_empty() {
         lines[0] += &format!(" in {}", heading(&reading)?);
         lines.extend(
@@ -114,6 +119,9 @@ fn values_of(object: &Gd<Object>, scene: Option<&Scene>, label: &str, names: &[S
     let writer = Writer::new(scene);
     if !names.is_empty() && names != ["*"] {
         let named = names.iter().map(|name| {
+            if let Some(points) = (name == "points").then(|| ramps::write(object)).flatten() {
+                return Ok((name.clone(), points));
+            }
             nested::get(object, label, name).map(|(value, kind)| (name.clone(), writer.write(&value, &kind)))
         });
         return Ok(vec![Value::from(named.collect::<Result<Map<_, _>>>()?).to_string()]);
@@ -135,9 +143,12 @@ fn values_of(object: &Gd<Object>, scene: Option<&Scene>, label: &str, names: &[S
             .map(|(value, it)| (it, value))
             .collect(),
     };
-    let written = found.into_iter().map(|(property, value)| (property.name, writer.write(&value, &property.kind)));
+    let written =
+        found.into_iter().filter(|(property, _)| !names.is_empty() || !authored::covers(object, &property.name));
+    let mut written = written.map(|(property, value)| (property.name, writer.write(&value, &property.kind))).collect();
+    ramps::abbreviate(object, &mut written);
     let (short, long): (Map<_, _>, Map<_, _>) =
-        written.partition(|(_, json)| json.to_string().len() <= LONGEST_UNASKED);
+        written.into_iter().partition(|(_, json)| json.to_string().len() <= LONGEST_UNASKED);
     let mut lines = vec![Value::from(short).to_string()];
     if !long.is_empty() {
         let sizes = long.iter().map(|(name, json)| format!("{name} ({} bytes)", json.to_string().len()));

@@ -2,7 +2,7 @@
 
 use catalog::value::{brief, shorten};
 use catalog::{Code, Result, bail, error};
-use godot::classes::{Container, Control, Resource, Script};
+use godot::classes::{Container, Control, Resource, Script, SpriteFrames};
 use godot::prelude::*;
 use serde_json::{Map, Value};
 
@@ -11,10 +11,11 @@ use crate::files::refresh::is_imported;
 use crate::files::{load, outside};
 use crate::journal::Journal;
 use crate::scenes::Scene;
+use crate::sprites::pixels;
 use crate::values::kind::Kind;
 use crate::values::nested::{self, Part};
 use crate::values::properties::{self, Property};
-use crate::values::{self, Reader, Writer};
+use crate::values::{self, Reader, Writer, ramps};
 
 /// Not stored under these names, but known to end up in a transform or in offsets.
 const SPATIAL: [&str; 12] = [
@@ -77,9 +78,38 @@ pub fn fill_new<'p>(
     result
 }
 
+/// For an op that changes a resource through its methods: `resource`, or a copy if changes to it would not be saved,
+/// and the file that will store it. `within` is the file that stores its holder, unless the scene does.
+pub fn changeable<T: Inherits<Resource>>(
+    batch: &mut super::Batch,
+    resource: &Gd<T>,
+    within: Option<Gd<Resource>>,
+    label: &str,
+) -> Result<(Gd<T>, Option<Gd<Resource>>)> {
+    let (scene, resource) = (batch.scene().ok(), resource.clone().upcast::<Resource>());
+    let holder = Holder { object: resource.clone().upcast(), label: label.into(), file: within };
+    let mut assigner = Assigner { journal: &mut batch.journal, scene: scene.as_ref(), warnings: Vec::new() };
+    let (own, file) = assigner.changeable(&resource, &holder, label)?;
+    assigner.warnings.into_iter().for_each(|warning| batch.warn(warning));
+    file.as_ref().inspect(|file| batch.journal.touch(file));
+    Ok((own.cast(), file))
+}
+
+/// An animated sprite without frames refuses every animation, also the one that it had. Undo passes through blank
+/// frames, which give that one back.
+pub fn hold_sprite_animation(journal: &mut Journal, sprite: &Gd<Object>) {
+    if values::is_null(&sprite.get("sprite_frames")) {
+        journal.set(sprite, &"sprite_frames".into(), &SpriteFrames::new_gd().to_variant());
+    }
+}
+
 /// What `object` now holds under `names`, as JSON for a reply.
 pub fn read_back<'p>(object: &Gd<Object>, scene: Option<&Scene>, names: impl Iterator<Item = &'p String>) -> String {
     let held = |name: &String| {
+        if let Some(points) = (name == "points").then(|| ramps::write(object)).flatten() {
+            let is_long = points.to_string().len() > 200;
+            return Some((name.clone(), if is_long { brief(&points).into() } else { points }));
+        }
         let (value, kind) = nested::get_if_there(object, name)
             .or_else(|| Some((Variant::nil(), Kind::Any)).filter(|_| properties::find(object, name).is_some()))?;
         let json = Writer::new(scene).write(&value, &kind);
@@ -139,6 +169,13 @@ impl Assigner<'_> {
         let Holder { object, label, .. } = holder;
         let name = path[0];
         refuse_special(holder, name)?;
+        let json = &*pixels::resolve(json, self.scene, object, name)?;
+        if let Some(stored) = (path == ["points"]).then(|| ramps::read(object, json)).flatten() {
+            let stored = stored.map_err(|error| error.at(label))?;
+            holder.file.as_ref().inspect(|file| self.journal.touch(file));
+            stored.iter().for_each(|(name, value)| self.journal.set(object, name, value));
+            return Ok(Outcome::Held);
+        }
         let Some(property) = properties::find(object, name) else { return self.grow(holder, path, json) };
         let old = object.get(&property.key);
         let property = property.holding(&old);
@@ -304,6 +341,10 @@ impl Assigner<'_> {
         }
         if let Some(file) = file {
             self.journal.touch(file);
+        }
+        if property.name == "sprite_frames" && !values::is_null(new) && object.get_class().begins_with("AnimatedSprite")
+        {
+            hold_sprite_animation(self.journal, object);
         }
         // A preset is ignored unless the control is laid out by anchors.
         if property.name == "anchors_preset" && object.get("layout_mode") == 0.to_variant() {

@@ -7,6 +7,7 @@ use godot::classes::PackedScene;
 use godot::prelude::*;
 
 use super::{links, names};
+use crate::animation::{lifetimes, reset};
 use crate::diagnose::news::News;
 use crate::files::load;
 use crate::journal::Journal;
@@ -22,6 +23,8 @@ pub struct Batch {
     pub news: News,
     pub links: links::Index,
     pub names: names::Numbering,
+    pub resets: reset::Index,
+    pub placed: lifetimes::Placed,
     /// Scenes that have been checked for instancing in this one.
     instanced: HashMap<String, Gd<PackedScene>>,
     lines: Vec<String>,
@@ -37,6 +40,8 @@ impl Batch {
             journal: Journal::default(),
             links: links::Index::default(),
             names: names::Numbering::default(),
+            resets: reset::Index::default(),
+            placed: lifetimes::Placed::default(),
             instanced: HashMap::new(),
             lines: Vec::new(),
             warnings: Vec::new(),

@@ -23,6 +23,9 @@ pub fn add(batch: &mut Batch, op: &Add) -> Result<()> {
     // The branch is put together outside the tree, and filled in once its paths lead somewhere.
     let top = make(batch, &parent, op)?;
     batch.journal.adopt(&top);
+    if op.instance.is_some() {
+        batch.resets.include(&top);
+    }
     let mut made = vec![(top.clone(), op)];
     let mut next = 0;
     while let Some((mut node, spec)) = made.get(next).cloned() {
@@ -56,6 +59,23 @@ pub fn add(batch: &mut Batch, op: &Add) -> Result<()> {
         made.iter().take(8).map(line).chain(rest).collect::<Vec<_>>().join("\n")
     });
     Ok(())
+}
+
+/// For an op that makes a node on its way: an empty one, last under `parent`.
+pub fn child(batch: &mut Batch, parent: &Gd<Node>, class: &str) -> Result<Gd<Node>> {
+    batch.expose(parent)?;
+    let name = batch.names.choose(parent, None, || class.into())?;
+    let mut node: Gd<Node> = Class::named(class, "Node")?.make()?;
+    node.set_name(&name);
+    batch.journal.adopt(&node);
+    batch.journal.attach(&node, parent, None, vec![(node.clone(), batch.scene()?.root)]);
+    Ok(node)
+}
+
+/// Like `set` with the JSON object `props`, for an op that words its own report.
+pub fn put(batch: &mut Batch, node: &Gd<Node>, props: &serde_json::Value) -> Result<()> {
+    batch.expose(node)?;
+    fill(batch, &batch.scene()?, node, &Props(props.as_object().cloned().unwrap_or_default()), &[])
 }
 
 /// A node with a name that is free under `parent`.

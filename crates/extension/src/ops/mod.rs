@@ -23,7 +23,8 @@ use catalog::tools::edit::Edit;
 use catalog::{Error, Reply, Result, bail, count};
 use godot::prelude::*;
 
-use self::batch::Batch;
+pub use self::batch::Batch;
+use crate::animation::{animate, lifetimes, reset, retime};
 use crate::consent;
 use crate::engine::{self, log};
 use crate::files::outside;
@@ -32,11 +33,12 @@ use crate::scenes::save::Plan;
 use crate::scenes::{self, Scene, rebuild, tabs};
 use crate::serve::tasks;
 use crate::session::state;
+use crate::sprites;
 
 fn apply(batch: &mut Batch, op: &Op) -> Result<()> {
     match op {
         Op::Add(op) => build::add(batch, op),
-        Op::Set(op) => build::set(batch, op),
+        Op::Set(op) => reset::following(batch, op, build::set),
         Op::Duplicate(op) => build::duplicate(batch, op),
         Op::Remove(op) => structure::remove(batch, op),
         Op::Move(op) => structure::reparent(batch, op),
@@ -47,6 +49,12 @@ fn apply(batch: &mut Batch, op: &Op) -> Result<()> {
         Op::Pack(op) => instances::pack(batch, op),
         Op::MakeLocal(op) => instances::make_local(batch, op),
         Op::Call(op) => methods::call(batch, op),
+        Op::Animate(op) => animate::animate(batch, op),
+        Op::Retime(op) => retime::retime(batch, op),
+        Op::Lifetime(op) => lifetimes::lifetime(batch, op),
+        Op::SpriteFrames(op) => sprites::frames::sprite_frames(batch, op),
+        Op::FitCollision(op) => sprites::collision::fit_collision(batch, op),
+        Op::Trace(op) => sprites::trace::trace(batch, op),
         Op::Resource(op) => files::resource(batch, op),
         Op::Write(op) => files::write(batch, op),
         Op::Patch(op) => files::patch(batch, op),
@@ -121,6 +129,7 @@ fn transact(edit: &Edit, scene: Option<Scene>, edits_scene: bool) -> Result<Repl
         for (op, number) in edit.ops.iter().zip(1..) {
             apply(&mut batch, op).map_err(|error| error.at(format!("op {number}")))?;
         }
+        lifetimes::settle(&mut batch, &edit.ops)?;
         if options.dry_run {
             return Ok(None);
         }

@@ -8,7 +8,6 @@ use std::time::{Duration, Instant};
 use catalog::{Error, Result, error};
 
 pub use self::busy::busy;
-#[allow(unused_imports, reason = "its users are to come")]
 pub use self::input::{has_touched_since, is_present, start, watch_focused_window};
 use crate::serve::tasks;
 

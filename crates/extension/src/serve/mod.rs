@@ -116,6 +116,7 @@ pub fn frame() {
 fn serve(queue: &Receiver<Queued>) {
     let mut pace = Pace::begin_frame();
     person::watch_focused_window();
+    crate::animation::playhead::tend();
     outside::note_godots_saves();
     crate::game::tend();
     tasks::resume();

@@ -5,6 +5,7 @@ pub mod events;
 pub mod kind;
 pub mod nested;
 pub mod properties;
+pub mod ramps;
 mod read;
 mod write;
 

@@ -7,8 +7,8 @@ use godot::global::type_convert;
 use godot::prelude::*;
 use serde_json::{Map, Value};
 
-use super::compound;
 use super::kind::{Kind, Names, type_name};
+use super::{compound, ramps};
 use crate::engine::classes::{self, Class};
 use crate::files::load;
 use crate::ops::assign;
@@ -69,6 +69,9 @@ impl Reader<'_> {
             Kind::NodePath => self.node_path(json)?.to_variant(),
             Kind::Compound(compound) => read_compound(json, *compound)?,
             Kind::Resource(_) | Kind::Node(_) if json.is_null() => Variant::nil(),
+            Kind::Resource(wanted) if let Some(new) = json.as_array().and_then(|it| ramps::spell_out(it, wanted)) => {
+                self.resource(&new)?.to_variant()
+            }
             Kind::Resource(wanted) => fitting(self.resource(json)?.upcast(), wanted, json)?,
             Kind::Node(wanted) => fitting(self.node(json)?.upcast(), wanted, json)?,
             Kind::List(variant_type, item) => self.list(json, *variant_type, item, current)?,

@@ -6,7 +6,7 @@ use godot::prelude::*;
 use serde_json::{Map, Value, json};
 
 use super::kind::{Kind, type_name};
-use super::{compound, properties, read};
+use super::{compound, properties, ramps, read};
 use crate::engine::{self, classes};
 use crate::scenes::Scene;
 
@@ -41,6 +41,9 @@ impl<'a> Writer<'a> {
                 value.to_string().into()
             }
             VariantType::STRING | VariantType::STRING_NAME | VariantType::NODE_PATH => tagged(value.to_string().into()),
+            VariantType::OBJECT if let Kind::Resource(wanted) = kind => {
+                ramps::as_list(self.object(value, true), wanted)
+            }
             VariantType::OBJECT => self.object(value, is_typed),
             VariantType::DICTIONARY => self.dictionary(value, kind),
             variant_type => match (compound::numbers(value), super::items(value)) {
@@ -85,6 +88,7 @@ impl<'a> Writer<'a> {
             };
             map.insert(property.name.clone(), self.deeper().write(&value, kind));
         }
+        ramps::abbreviate(&object, &mut map);
         map.into()
     }
 
