@@ -29,8 +29,8 @@ impl Permissions {
         };
         bail!(
             ProjectNotTrusted,
-            "{missing} are not allowed for this project on this device; the person can allow them by running \
-             `estragon init` in the project's folder"
+            "{missing} are not allowed for this project on this device; the person can allow them in the editor's \
+             Estragon dock, or by running `estragon init` in the project's folder"
         )
     }
 }

@@ -12,6 +12,8 @@ pub enum Request {
     Call {
         /// The name that the client gave itself.
         client: String,
+        /// The process that it calls through, which tells apart two clients of one name.
+        process: u32,
         tool: String,
         arguments: Value,
         /// A call that has not begun after this long is dropped, so that it is never applied behind the

@@ -24,6 +24,9 @@ pub struct Call {
     /// Its arguments as a JSON object, or - to read them from standard input
     #[arg(value_name = "JSON", default_value = "{}")]
     arguments: String,
+    /// Who is calling, for the dock. Calls under one name are one client
+    #[arg(long, value_name = "NAME", env = "ESTRAGON_CLIENT", default_value = "estragon call")]
+    client: String,
     #[command(flatten)]
     flags: Flags,
 }
@@ -44,10 +47,10 @@ impl Call {
             flags::launch(&toolbox)?;
         }
         let is_playtest = self.tool == "game" && arguments["action"] == "playtest";
-        let mut reply = toolbox.call("estragon call", &self.tool, arguments)?;
+        let mut reply = toolbox.call(&self.client, &self.tool, arguments)?;
         // A CI needs the verdict, however long it takes.
         while let Some(id) = unfinished_job(&reply.text).filter(|_| is_playtest) {
-            reply = toolbox.call("estragon call", "jobs", serde_json::json!({"action": "get", "job_id": id}))?;
+            reply = toolbox.call(&self.client, "jobs", serde_json::json!({"action": "get", "job_id": id}))?;
         }
         let mut text = reply.text.strip_suffix('\n').unwrap_or(&reply.text).to_owned();
         for image in &reply.images {

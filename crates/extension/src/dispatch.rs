@@ -7,17 +7,25 @@ use catalog::tools::memory::Memory;
 use catalog::tools::view::View;
 use catalog::{Action, Call, Effect, Reply, Result, bail};
 
+use crate::activity::clients::{self, Caller};
 use crate::animation::playhead;
 use crate::files::outside;
 use crate::journal::walk::{self, Direction};
+use crate::person::gate::Claim;
+use crate::person::raised;
 use crate::scenes::{actions, save};
 use crate::serve::life;
 use crate::session::{session, take_notes};
-use crate::{capture, inspect, ops, person};
+use crate::{activity, capture, dock, inspect, ops};
 
 /// Answers a call, with the notes that gathered since the last one first.
-pub async fn answer(call: Call) -> Result<Reply> {
-    let result = handle(call).await;
+pub async fn answer(call: Call, caller: Caller, caption: String) -> Result<Reply> {
+    clients::greet(&caller);
+    let is_read = call.action.effect() == Effect::Read;
+    activity::record(&caller.name, caption, is_read, async { with_notes(admit(call, &caller).await) }).await
+}
+
+fn with_notes(result: Result<Reply>) -> Result<Reply> {
     let notes: String = take_notes().iter().map(|note| format!("\nNote: {note}")).collect();
     match result {
         Ok(reply) if notes.is_empty() => Ok(reply),
@@ -26,14 +34,20 @@ pub async fn answer(call: Call) -> Result<Reply> {
     }
 }
 
-async fn handle(Call { action, limit }: Call) -> Result<Reply> {
-    session().permissions()?.check(action.effect())?;
-    if action.effect() != Effect::Read && !matches!(action, Action::Editor(Editor::Quit(_))) {
+async fn admit(call: Call, caller: &Caller) -> Result<Reply> {
+    let (effect, claim, permissions) = (call.action.effect(), Claim::of(&call.action), session().permissions()?);
+    dock::follow(&permissions);
+    permissions.check(effect)?;
+    if effect != Effect::Read && !matches!(call.action, Action::Editor(Editor::Quit(_))) {
         life::require_writer()?;
     }
-    if action.effect() == Effect::Edit {
-        person::make_way().await?;
-    }
+    claim.admit(caller, effect).await?;
+    let reply = raised::answering(claim != Claim::Nothing, handle(call)).await?;
+    claim.settle(caller);
+    Ok(reply)
+}
+
+async fn handle(Call { action, limit }: Call) -> Result<Reply> {
     if action.effect() != Effect::Read && !matches!(action, Action::Editor(Editor::Playhead(_))) {
         playhead::put_back();
     }
@@ -50,6 +64,7 @@ async fn handle(Call { action, limit }: Call) -> Result<Reply> {
             Inspect::History(history) => inspect::history(&history),
             Inspect::Check(check) => crate::diagnose::check(check).await,
             Inspect::Uses(uses) => crate::diagnose::uses(&uses),
+            Inspect::Made(_) => activity::made::list(),
             Inspect::Log(log) => Ok(inspect::log(&log, limit)),
         },
         Action::Editor(action) => match action {

@@ -124,6 +124,12 @@ pub fn is_any_running() -> bool {
     state(|all: &mut All| !all.jobs.iter().all(Job::has_ended))
 }
 
+/// The titles of the jobs that have not ended.
+pub fn running() -> Vec<String> {
+    let title = |job: &Job| (!job.has_ended()).then(|| job.0.borrow().title.clone());
+    state(|all: &mut All| all.jobs.iter().filter_map(title).collect())
+}
+
 pub async fn answer(action: Jobs) -> Response {
     match action {
         Jobs::Get(Get { job_id, wait }) => {

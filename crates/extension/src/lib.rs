@@ -4,13 +4,13 @@
 //! change anything do so through a [`journal::Journal`], and so never write undo code. All that is not in
 //! Godot's documented API sits in [`engine::internals`].
 
+mod activity;
 mod animation;
 mod build;
 mod capture;
 mod consent;
 mod diagnose;
 mod dispatch;
-#[allow(dead_code, reason = "its tabs are to come")]
 mod dock;
 mod engine;
 mod files;
@@ -19,7 +19,6 @@ mod inspect;
 mod jobs;
 mod journal;
 mod ops;
-#[allow(dead_code, reason = "its users are to come")]
 mod person;
 mod plugin;
 mod scenes;

@@ -9,7 +9,7 @@ use std::rc::Rc;
 use catalog::{Error, Permissions, Result};
 use godot::classes::ProjectSettings;
 use godot::prelude::*;
-use link::{Home, ProjectHome};
+use link::{Home, ProjectHome, Settings};
 use project::{Checkpoints, Project, ResPath};
 
 pub struct Session {
@@ -57,6 +57,17 @@ impl Session {
 /// Refuses a file that is read-only, or that the person protects.
 pub fn check_writable(path: &ResPath) -> Result<()> {
     project::guard::check_writable(&session().permissions()?, path)
+}
+
+/// The dock's settings. Only the dock changes them, so a call need not read their file.
+pub fn settings() -> Settings {
+    state(|known: &mut Option<Settings>| *known).or_else(|| reload_settings().ok()).unwrap_or_default()
+}
+
+pub fn reload_settings() -> Result<Settings> {
+    let settings = session().project_home.settings().map_err(|cause| Error::io("reading the settings", &cause))?;
+    state(|known: &mut Option<Settings>| *known = Some(settings));
+    Ok(settings)
 }
 
 /// Lends the one `T`, which a module keeps private. The engine calls back into this library from many of

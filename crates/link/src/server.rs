@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::{self, BufReader};
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::thread;
 use std::time::{SystemTime, UNIX_EPOCH};
 
@@ -23,12 +23,17 @@ pub struct Server {
 }
 
 /// The way to a client that still waits for its response.
-pub struct Interim<'a>(&'a mut Stream);
+pub struct Interim<'a>(&'a mut Stream, &'a Arc<()>);
 
 impl Interim<'_> {
     /// A client that has left is noticed when the response is sent.
     pub fn send(&mut self, message: &impl Serialize) {
         let _ = frame::write(self.0, message);
+    }
+
+    /// Can be upgraded for as long as this client's connection is open.
+    pub fn line(&self) -> Weak<()> {
+        Arc::downgrade(self.1)
     }
 }
 
@@ -97,9 +102,10 @@ fn serve<Request: DeserializeOwned, Response: Serialize>(
     if blake3::hash(offered.as_bytes()) != blake3::hash(token.as_bytes()) {
         return Ok(());
     }
+    let line = Arc::new(());
     loop {
         let request = frame::read(&mut stream, LARGEST_FRAME)?;
-        let response = answer(request, Interim(stream.get_mut()));
+        let response = answer(request, Interim(stream.get_mut(), &line));
         frame::write(stream.get_mut(), &response)?;
     }
 }

@@ -5,6 +5,7 @@
 
 pub mod backup;
 mod checkpoints;
+pub mod diff;
 mod disk;
 pub mod gdscript;
 pub mod guard;

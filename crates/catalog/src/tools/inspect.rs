@@ -13,6 +13,7 @@ entries! {
         "history" => History, Read, rare, "{}";
         "check" => Check, Read, everyday, r#"{"path": "res://main.tscn"}"#;
         "uses" => Uses, Read, everyday, r#"{"path": "res://coin.tscn"}"#;
+        "made" => Made, Read, rare, "{}";
         "log" => Log, Read, everyday, r#"{"since": 42}"#;
     }
 }
@@ -124,6 +125,12 @@ arguments! {
         #[schemars(extend("rare" = true))]
         scene: Option<String>,
     }
+
+    /// What the AI made, for a store's disclosure form.
+    ///
+    /// It lists, by kind, the scenes that are marked as AI-edited and the files that `edit` created or changed on
+    /// this device. What was undone is left out.
+    struct Made {}
 
     /// Output and errors.
     ///

@@ -8,6 +8,7 @@ mod harness;
 
 mod calls;
 mod diagnostics;
+mod flood;
 mod footprint;
 mod keys;
 mod nodes;
@@ -25,6 +26,7 @@ const SUITES: &[(&str, Suite)] = &[
     ("keys", keys::measure),
     ("server", footprint::server),
     ("idle", footprint::idle),
+    ("flood", flood::measure),
 ];
 
 fn main() {

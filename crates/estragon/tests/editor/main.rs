@@ -27,6 +27,7 @@ mod memory;
 mod methods;
 mod nodes;
 mod outside;
+mod person;
 mod protocol;
 mod random_batches;
 mod saving;

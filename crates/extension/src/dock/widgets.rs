@@ -42,9 +42,14 @@ pub fn color(name: &str) -> Color {
     theme().get_color(name, "Editor")
 }
 
+pub fn text_color() -> Color {
+    theme().get_color("font_color", "Label")
+}
+
 /// For text that matters less.
 pub fn faint() -> Color {
-    theme().get_color("font_color", "Label").with_alpha(0.65)
+    let color = text_color();
+    color.with_alpha(color.a * 0.7)
 }
 
 pub fn scaled(pixels: f32) -> f32 {

@@ -63,7 +63,7 @@ pub fn editor_node() -> Result<Gd<Node>> {
 pub fn is_showing_progress() -> bool {
     // The dialog is parented to whichever window is in front, and outside the tree before its first use.
     let host = editor().get_base_control().and_then(|base| base.get_last_exclusive_window());
-    let last = host.and_then(|window| window.get_child_count().checked_sub(1).and_then(|last| window.get_child(last)));
+    let last = host.filter(|window| window.get_child_count() > 0).and_then(|window| window.get_child(-1));
     let known = state(|found: &mut Found| found.0.get("ProgressDialog").copied().flatten());
     let dialog = match known.and_then(|id| Gd::<Node>::try_from_instance_id(id).ok()) {
         Some(dialog) => Some(dialog),
@@ -305,4 +305,34 @@ pub fn show_playhead(player: &Gd<godot::classes::AnimationPlayer>, seconds: f64)
     {
         position.set_value(seconds);
     }
+}
+
+/// The Scene and Project menus, and the others that the editor itself handles.
+pub fn main_menus() -> Vec<Gd<PopupMenu>> {
+    let has_shortcuts =
+        |menu: &Gd<PopupMenu>| (0..menu.get_item_count()).any(|index| menu.get_item_shortcut(index).is_some());
+    let menus = editor_node().map(|node| senders::<PopupMenu>(&node, "id_pressed"));
+    menus.unwrap_or_default().into_iter().filter(has_shortcuts).collect()
+}
+
+/// Moves a control of the title bar to the left of the play buttons, where a change of its width moves nothing.
+pub fn put_before_run_bar(control: &Gd<Node>) {
+    let Some(mut bar) = control.get_parent() else { return };
+    if let Some(run_bar) = bar.get_children().iter_shared().find(|child| child.is_class("EditorRunBar")) {
+        bar.move_child(control, run_bar.get_index());
+    }
+}
+
+/// Shows the tab of the dock that holds `control`. Since 4.6 Godot wraps it in an `EditorDock`.
+pub fn raise_dock(control: &Gd<Control>) {
+    match control.get_parent().filter(|parent| parent.has_method("make_visible")) {
+        Some(mut dock) => drop(dock.call("make_visible", &[])),
+        None => control.clone().show(),
+    }
+}
+
+/// Whether `control` is the surface of the 2D or a 3D view.
+pub fn is_scene_view(control: &Gd<Control>) -> bool {
+    control.is_class("CanvasItemEditorViewport")
+        || control.get_parent().is_some_and(|parent| parent.is_class("Node3DEditorViewport"))
 }

@@ -16,8 +16,8 @@ use crate::session::{check_writable, session};
 pub struct FileChange {
     pub path: ResPath,
     /// Nothing if the batch made the file.
-    before: Option<Vec<u8>>,
-    after: Vec<u8>,
+    pub before: Option<Vec<u8>>,
+    pub after: Vec<u8>,
     modified_before: Option<SystemTime>,
     made_folders: Vec<PathBuf>,
     /// What Godot put beside a new file, kept while it is undone so that redo gives the same uid.

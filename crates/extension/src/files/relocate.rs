@@ -23,8 +23,8 @@ struct Rewrite {
 /// Scenes may have been saved since the move, so each replay looks for the references anew. Files that have
 /// not changed get their exact bytes back.
 pub struct Relocation {
-    from: ResPath,
-    to: ResPath,
+    pub from: ResPath,
+    pub to: ResPath,
     /// Those of the last move, in whichever direction it went.
     rewrites: Vec<Rewrite>,
     made_folders: Vec<PathBuf>,

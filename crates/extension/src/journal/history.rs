@@ -175,7 +175,8 @@ impl Journal {
     /// Makes the batch a step of `scene`'s history, which must be the current tab, or else of the global one.
     pub fn commit(self, caption: &str, scene: Option<&Scene>, task: Option<&str>) -> Committed {
         let mut manager = manager();
-        let needs_saving = self.changes.iter().any(Change::needs_saving);
+        crate::activity::committed(&self.changes, scene);
+        let needs_saving = self.needs_saving();
         let own = scene.map_or(GLOBAL, |scene| manager.get_object_history_id(&scene.root));
         // A batch of files alone joins its task's step in the current scene, and needs no history of its own.
         let reachable = if scene.is_some() { vec![own] } else { in_reach().into_iter().map(|(id, _)| id).collect() };

@@ -209,6 +209,11 @@ impl Journal {
         &self.changes
     }
 
+    /// Whether it leaves the editor holding something that the disk does not.
+    pub fn needs_saving(&self) -> bool {
+        self.changes.iter().any(Change::needs_saving)
+    }
+
     pub fn is_empty(&self) -> bool {
         self.changes.is_empty()
     }

@@ -10,6 +10,7 @@ mod instances;
 mod links;
 mod methods;
 pub mod names;
+pub mod rehearsal;
 mod retype;
 mod settings;
 mod structure;
@@ -94,6 +95,7 @@ pub async fn edit(edit: Edit) -> Result<Reply> {
 }
 
 async fn run(edit: &Edit) -> Result<Reply> {
+    rehearsal::show(edit).await?;
     consent::asking(async || attempt(edit).await).await
 }
 
@@ -132,6 +134,10 @@ fn transact(edit: &Edit, scene: Option<Scene>, edits_scene: bool) -> Result<Repl
         lifetimes::settle(&mut batch, &edit.ops)?;
         if options.dry_run {
             return Ok(None);
+        }
+        if edits_scene {
+            let scene = batch.scene()?;
+            crate::activity::made::mark(&mut batch.journal, &scene);
         }
         let plan = options.save.then(|| Plan::new(batch.scene().ok().as_ref(), None)).transpose()?;
         batch.journal.save_settings()?;
@@ -183,7 +189,7 @@ fn with_engine_errors(mut error: Error, logged: &[String]) -> Error {
     error
 }
 
-fn caption(edit: &Edit) -> String {
+pub fn caption(edit: &Edit) -> String {
     let given = [&edit.batch.caption, &edit.batch.task].into_iter().flatten().find(|text| !text.trim().is_empty());
     let text = given.cloned().unwrap_or_else(|| {
         let mut names: Vec<_> = Vec::new();

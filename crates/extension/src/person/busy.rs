@@ -1,11 +1,13 @@
 //! Whether a change would get in the person's way.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use godot::classes::window::Flags;
 use godot::classes::{DisplayServer, Input};
 use godot::prelude::*;
 
+use super::gate::BRIEFLY;
 use super::input::{seen, within};
 use crate::engine::{self, dialogs, internals};
 use crate::journal::history;
@@ -48,4 +50,16 @@ fn is_menu_open() -> bool {
     let embedded = engine::main_window().get_embedded_subwindows();
     DisplayServer::singleton().window_get_active_popup() != DisplayServer::INVALID_WINDOW_ID
         || embedded.iter_shared().any(|window| window.get_flag(Flags::POPUP))
+}
+
+static IS_SAVING: AtomicBool = AtomicBool::new(false);
+
+/// Whether the editor shows the progress of something that the person began. Any thread may ask.
+pub fn is_saving() -> bool {
+    IS_SAVING.load(Ordering::Relaxed)
+}
+
+/// Called each frame, but for those that a call runs from within.
+pub fn note_progress(is_showing: bool) {
+    IS_SAVING.store(is_showing && (is_saving() || within(seen().touched, BRIEFLY)), Ordering::Relaxed);
 }

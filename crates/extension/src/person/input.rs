@@ -3,11 +3,12 @@
 use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
-use godot::classes::{InputEvent, InputEventKey, InputEventMouseButton, Window};
-use godot::global::Key;
+use godot::classes::{DisplayServer, InputEvent, InputEventKey, InputEventMouseButton, Window};
+use godot::global::{Key, MouseButton};
 use godot::prelude::*;
 
 use crate::engine::{self, internals};
+use crate::ops::rehearsal;
 use crate::serve::pace;
 use crate::session::{self, state};
 
@@ -29,14 +30,21 @@ struct Watched(HashSet<InstanceId>);
 pub fn start() {
     if !engine::is_headless() {
         watch(engine::main_window());
+        // The editor may ask about changed files when it gets the focus, and save when it loses it.
+        session::subscribe(engine::main_window(), "focus_entered", |_| {
+            state(|seen: &mut Seen| seen.stirred = Some(Instant::now()));
+        });
+        session::subscribe(engine::main_window(), "focus_exited", |_| rehearsal::stop());
     }
 }
 
-/// Called each frame. A floating dock or script editor gets its input through a window of its own.
-pub fn watch_focused_window() {
-    if !engine::is_headless() {
-        Window::get_focused_window().into_iter().for_each(watch);
-    }
+/// A floating dock, a dialog or a menu gets its input through a window of its own.
+pub(super) fn watch_new_windows() {
+    let display = DisplayServer::singleton();
+    let popup = Some(display.window_get_active_popup()).filter(|id| *id != DisplayServer::INVALID_WINDOW_ID);
+    let popup = popup.map(|id| display.window_get_attached_instance_id_ex().window_id(id).done() as i64);
+    let popup = popup.filter(|id| *id != 0).and_then(|id| Gd::try_from_instance_id(InstanceId::from_i64(id)).ok());
+    Window::get_focused_window().into_iter().chain(popup).for_each(watch);
 }
 
 fn watch(window: Gd<Window>) {
@@ -56,12 +64,17 @@ fn observe(event: Gd<InputEvent>) {
     }
     let window = Window::get_focused_window().unwrap_or_else(engine::main_window);
     let key = event.clone().try_cast::<InputEventKey>().ok().map(|key| key.get_keycode());
-    let target = match key {
-        Some(Key::SHIFT | Key::CTRL | Key::ALT | Key::META) => return,
-        Some(_) => window.gui_get_focus_owner(),
-        None if event.clone().try_cast::<InputEventMouseButton>().is_ok() => window.gui_get_hovered_control(),
-        None => return,
+    let button = event.clone().try_cast::<InputEventMouseButton>().ok().map(|click| click.get_button_index());
+    let target = match (key, button) {
+        (Some(Key::SHIFT | Key::CTRL | Key::ALT | Key::META), _) | (None, None) => return,
+        (Some(_), _) => window.gui_get_focus_owner(),
+        (None, Some(_)) => window.gui_get_hovered_control(),
     };
+    let is_in_view = target.as_ref().is_some_and(internals::is_scene_view);
+    // Panning and zooming are part of watching.
+    if !(is_in_view && matches!(button, Some(MouseButton::MIDDLE | MouseButton::WHEEL_UP | MouseButton::WHEEL_DOWN))) {
+        rehearsal::stop();
+    }
     // Writing to the assistant while it works must not stop it.
     if target.as_ref().is_some_and(|control| crate::dock::holds(&control.clone().upcast())) {
         return;

@@ -7,6 +7,7 @@ use godot::prelude::*;
 use super::{Scene, disk};
 use crate::engine::{self, editor, internals, log};
 use crate::files::load;
+use crate::person;
 use crate::serve::tasks;
 use crate::session::{note, state};
 
@@ -114,6 +115,11 @@ fn named(given: Option<&str>, is_change: bool) -> Result<std::result::Result<Sce
     Ok(Ok(scene))
 }
 
+/// The scene in front, if it is the one that a change with this `scene` would go to.
+pub fn meant_in_front(given: Option<&str>) -> Option<Scene> {
+    named(given, true).ok()?.ok().filter(|scene| current().as_ref() == Some(scene))
+}
+
 /// A scene to read. One that is not open is loaded for the occasion, without a tab.
 pub struct Reading {
     pub scene: Scene,
@@ -178,7 +184,11 @@ impl Drop for Visit {
 
 /// Brings a scene to the front, opening it if need be.
 pub async fn visit(given: Option<&str>, is_change: bool) -> Result<(Scene, Visit)> {
-    let target = named(given, is_change)?;
+    let mut target = named(given, is_change)?;
+    if (is_change || target.as_ref().ok() != current().as_ref()) && person::busy().is_some() {
+        person::make_way().await?;
+        target = named(given, is_change)?;
+    }
     if target.is_err() {
         settle().await;
     }
@@ -194,7 +204,11 @@ pub async fn visit(given: Option<&str>, is_change: bool) -> Result<(Scene, Visit
 pub fn visit_open(given: Option<&str>) -> Result<Visit> {
     let visit = Visit::begin();
     if given.is_some() {
-        switch_to(&named(given, true)?.map_err(|path| error!(NotFound, "{path} is not open"))?)?;
+        let scene = named(given, true)?.map_err(|path| error!(NotFound, "{path} is not open"))?;
+        if let Some(doing) = person::busy().filter(|_| current().as_ref() != Some(&scene)) {
+            return Err(person::gate::refusal(&doing));
+        }
+        switch_to(&scene)?;
     }
     Ok(visit)
 }

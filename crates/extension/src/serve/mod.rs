@@ -19,16 +19,22 @@ use catalog::{Call, Result, error};
 use link::Interim;
 
 use self::pace::Pace;
+use crate::activity::clients::Caller;
 use crate::engine::{self, internals};
 use crate::files::outside;
 use crate::jobs::ProgressSlot;
+use crate::person::gate::{self, BRIEFLY, Claim};
 use crate::session::{self, state};
-use crate::{dispatch, person, scenes};
+use crate::{activity, dispatch, dock, person, scenes};
 
 enum Work {
-    Call(Box<Call>, ProgressSlot),
+    /// With its caption.
+    Call(Box<Call>, Caller, String, ProgressSlot),
     HandOver,
-    Confirm { client: String, operation: String },
+    Confirm {
+        client: String,
+        operation: String,
+    },
 }
 
 struct Queued {
@@ -61,14 +67,17 @@ fn enqueue(request: Request, queue: &Sender<Queued>, mut interim: Interim) -> Re
     const PROGRESS_PERIOD: Duration = Duration::from_millis(500);
     let progress = ProgressSlot::default();
     let (work, patience) = match request {
-        Request::Call { tool, arguments, patience_ms, .. } => (
-            Work::Call(Box::new(Call::decode(&tool, &arguments)?), progress.clone()),
-            Duration::from_millis(patience_ms),
-        ),
+        Request::Call { client, process, tool, arguments, patience_ms } => {
+            let call = Box::new(Call::decode(&tool, &arguments)?);
+            let caption = activity::caption(&call.action, &arguments);
+            let work = Work::Call(call, Caller::new(&client, process, interim.line()), caption, progress.clone());
+            (work, Duration::from_millis(patience_ms))
+        }
         Request::HandOver => (Work::HandOver, life::HAND_OVER_PATIENCE),
         Request::Confirm { client, operation } => (Work::Confirm { client, operation }, CONFIRM_PATIENCE),
         Request::Withdraw { key } => return Ok(withdrawn::add(key)),
     };
+    let is_change = matches!(&work, Work::Call(call, ..) if Claim::of(&call.action) != Claim::Nothing);
     let (reply, answer) = mpsc::sync_channel(1);
     let claimed = Arc::new(AtomicBool::new(false));
     let _ = queue.send(Queued { work, reply, claimed: Arc::clone(&claimed) });
@@ -84,7 +93,14 @@ fn enqueue(request: Request, queue: &Sender<Queued>, mut interim: Interim) -> Re
             }
         }
     };
-    let waited = wait(patience);
+    let mut waited = wait(patience.min(BRIEFLY));
+    if waited == Err(RecvTimeoutError::Timeout) {
+        // The main thread takes no calls during a save, so it cannot refuse this one itself.
+        if is_change && person::is_saving() && !claimed.swap(true, Ordering::SeqCst) {
+            return Err(gate::refusal("is saving, importing or exporting"));
+        }
+        waited = wait(patience.saturating_sub(BRIEFLY));
+    }
     match (waited, claimed.swap(true, Ordering::SeqCst)) {
         (Ok(response), _) => response,
         (Err(RecvTimeoutError::Disconnected), false) => Err(life::closing()),
@@ -103,7 +119,12 @@ fn enqueue(request: Request, queue: &Sender<Queued>, mut interim: Interim) -> Re
 pub fn frame() {
     thread_local!(static INSIDE: Cell<bool> = const { Cell::new(false) });
     // Saving and importing run the main loop again from within, for their progress dialog.
-    if !session::is_running() || INSIDE.get() || internals::is_showing_progress() {
+    if !session::is_running() || INSIDE.get() {
+        return;
+    }
+    let is_showing_progress = internals::is_showing_progress();
+    person::note_progress(is_showing_progress);
+    if is_showing_progress {
         return;
     }
     let Some(queue) = state(|inbox: &mut Inbox| inbox.queue.take_if(|_| inbox.ready)) else { return };
@@ -115,7 +136,7 @@ pub fn frame() {
 
 fn serve(queue: &Receiver<Queued>) {
     let mut pace = Pace::begin_frame();
-    person::watch_focused_window();
+    person::tend();
     crate::animation::playhead::tend();
     outside::note_godots_saves();
     crate::game::tend();
@@ -130,13 +151,17 @@ fn serve(queue: &Receiver<Queued>) {
             continue;
         }
         match work {
-            Work::Call(call, progress) => tasks::spawn(progress.follow(dispatch::answer(*call)), reply),
+            Work::Call(call, caller, caption, progress) => {
+                tasks::spawn(progress.follow(dispatch::answer(*call, caller, caption)), reply)
+            }
             Work::Confirm { client, operation } => tasks::spawn(crate::consent::confirm(client, operation), reply),
             Work::HandOver => drop(reply.send(life::hand_over())),
         }
         pace.served();
     }
     scenes::tabs::complete_switch();
+    person::closing::tend(tasks::is_any_waiting());
+    dock::tend();
     life::tend(pace.idle_for());
     pace.end_frame(tasks::wants_frames());
 }

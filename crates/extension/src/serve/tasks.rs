@@ -86,6 +86,10 @@ pub fn is_turn_free() -> bool {
     state(|tasks: &mut Tasks| tasks.waiting.iter().all(|task| task.is_aside))
 }
 
+pub fn is_any_waiting() -> bool {
+    state(|tasks: &mut Tasks| !tasks.waiting.is_empty())
+}
+
 pub fn wants_frames() -> bool {
     state(|tasks: &mut Tasks| tasks.wants_frames)
 }

@@ -33,6 +33,32 @@ impl Display {
         self.run(Command::new("xdotool").args(arguments))
     }
 
+    /// Sends `window` what a window manager sends for its close button, which xdotool cannot.
+    pub fn press_close_button(&self, window: u32) {
+        #[cfg(unix)]
+        {
+            use std::io::{Read, Write};
+            let socket = format!("/tmp/.X11-unix/X{}", &self.name[1..]);
+            let mut server = std::os::unix::net::UnixStream::connect(socket).unwrap();
+            let mut exchange = |request: &[u8], reply_bytes: usize| {
+                let mut reply = vec![0; reply_bytes];
+                server.write_all(request).and_then(|()| server.read_exact(&mut reply)).unwrap();
+                reply
+            };
+            let greeting = exchange(b"l\0\x0b\0\0\0\0\0\0\0\0\0", 8);
+            exchange(&[], 4 * usize::from(u16::from_le_bytes([greeting[6], greeting[7]])));
+            // InternAtom, only if it exists, as Godot asks. Both names are a whole number of words long.
+            let [protocols, delete] = ["WM_PROTOCOLS", "WM_DELETE_WINDOW"].map(|name| {
+                let head = [16, 1, 2 + name.len() as u8 / 4, 0, name.len() as u8, 0, 0, 0];
+                exchange(&[&head, name.as_bytes()].concat(), 32)[8..12].to_vec()
+            });
+            // SendEvent with a ClientMessage, and then GetInputFocus, for a reply to wait for.
+            let window = window.to_le_bytes();
+            let event = [&[33, 32, 0, 0], &window[..], &protocols, &delete, &[0; 16]].concat();
+            exchange(&[&[25, 0, 11, 0], &window[..], &[0; 4], &event, &[43, 0, 1, 0]].concat(), 32);
+        }
+    }
+
     /// For looking at a test while writing it. It needs ImageMagick.
     pub fn screenshot(&self, path: &Path) {
         self.run(Command::new("import").args(["-window", "root"]).arg(path));

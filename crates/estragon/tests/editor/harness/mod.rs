@@ -27,7 +27,7 @@ pub use godot::Godot;
 pub use project::{Project, godot, program};
 
 /// How long anything may take before its test fails. Generous, since tests share the cores.
-const PATIENCE: Duration = Duration::from_secs(60);
+pub const PATIENCE: Duration = Duration::from_secs(60);
 
 /// A project whose main scene is an empty `Node2D` named `Main`.
 pub const EMPTY_SCENE: &[(&str, &str)] =

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Mutex;
 
-use link::{EditorRecord, Home};
+use link::{EditorRecord, Home, Settings};
 use tempfile::TempDir;
 
 use super::{Client, profile, wait_until};
@@ -22,10 +22,12 @@ pub struct Project {
 }
 
 impl Project {
-    /// `files`, a `project.godot` unless that is among them, and `estragon init`.
+    /// `files`, a `project.godot` unless that is among them, and `estragon init`. Scenes get no AI-edited mark, so
+    /// that a test finds in them only what its ops put there.
     pub fn new(files: &[(&str, &str)]) -> Self {
         let project = Self::without_estragon(files);
         project.estragon(&["init"]).expect("estragon init");
+        project.set_settings(Settings { mark_scenes: false, ..Settings::default() });
         project
     }
 
@@ -102,6 +104,11 @@ impl Project {
 
     pub fn home(&self) -> Home {
         Home::at(self.scratch("estragon")).unwrap()
+    }
+
+    /// For an editor that starts afterwards.
+    pub fn set_settings(&self, settings: Settings) {
+        self.home().project(&self.root).set_settings(&settings).unwrap();
     }
 
     /// The editors that take calls.
