@@ -22,7 +22,15 @@ use crate::{activity, capture, dock, inspect, ops};
 pub async fn answer(call: Call, caller: Caller, caption: String) -> Result<Reply> {
     clients::greet(&caller);
     let is_read = call.action.effect() == Effect::Read;
-    activity::record(&caller.name, caption, is_read, async { with_notes(admit(call, &caller).await) }).await
+    let is_change =
+        matches!(call.action, Action::Edit(_) | Action::Editor(Editor::Undo(_) | Editor::Redo(_) | Editor::Restore(_)));
+    let answered = async {
+        with_notes(match admit(call, &caller).await {
+            Ok(reply) if is_change => Ok(crate::game::live::told(reply).await),
+            other => other,
+        })
+    };
+    activity::record(&caller.name, caption, is_read, answered).await
 }
 
 fn with_notes(result: Result<Reply>) -> Result<Reply> {
@@ -86,6 +94,7 @@ async fn handle(Call { action, limit }: Call) -> Result<Reply> {
         Action::Build(action) => crate::build::answer(action).await,
         Action::Game(action) => crate::game::answer(action, limit).await,
         Action::View(View::Asset(request)) => capture::asset(&request).await,
+        Action::Debug(action) => crate::game::debug::answer(action).await,
         Action::Jobs(action) => crate::jobs::answer(action).await,
         Action::Catalog(Catalog::Class(class)) => inspect::class(&class),
         Action::Memory(Memory::Write(request)) => crate::files::memory::write(&request),

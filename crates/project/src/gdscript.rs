@@ -90,8 +90,50 @@ pub fn seeded(source: &str, has_namesake: bool) -> Option<String> {
     (seeded != source).then(|| seeded.into_owned())
 }
 
+/// The line and the name of each method.
+pub fn methods(source: &str) -> Vec<(usize, &str)> {
+    static METHOD: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"^\s*(?:@\w+(?:\(.*?\))?\s+|static\s+)*func\s+(\w+)").expect("valid"));
+    source.lines().zip(1..).filter_map(|(text, line)| Some((line, METHOD.captures(text)?.get(1)?.as_str()))).collect()
+}
+
+/// The first line at or after `from` on which a statement of a method starts. Only there can a debugger halt.
+pub fn statement_from(source: &str, from: usize) -> Option<(usize, &str)> {
+    static NOT_CODE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"#[^\n]*|"""(?s:.*?)"""|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'"#).expect("valid")
+    });
+    let code = NOT_CODE.replace_all(source, |found: &regex::Captures| match found[0].starts_with('#') {
+        true => String::new(),
+        false => format!("({})", "\n".repeat(found[0].matches('\n').count())),
+    });
+    let (headers, mut depth, mut method_indent, mut goes_on) = (methods(source), 0, None, false);
+    for ((code, text), line) in
+        code.lines().zip(source.lines()).zip(1..).filter(|((code, _), _)| !code.trim().is_empty())
+    {
+        let (indent, starts) = (code.len() - code.trim_start().len(), depth == 0 && !goes_on);
+        depth += code.matches(['(', '[', '{']).count() as isize - code.matches([')', ']', '}']).count() as isize;
+        goes_on = code.ends_with('\\');
+        let is_header = headers.iter().any(|(at, _)| *at == line);
+        if starts {
+            method_indent = if is_header { Some(indent) } else { method_indent.filter(|outer| indent > *outer) };
+        }
+        let runs = if is_header { depth == 0 && !code.trim_end().ends_with(':') } else { code.trim() != "else:" };
+        if line >= from && starts && runs && method_indent.is_some() {
+            return Some((line, text.trim()));
+        }
+    }
+    None
+}
+
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn a_breakpoint_lands_on_a_statement() {
+        let source = "var a = 1\nfunc f(\n\tb\n):\n\t# (\n\tg(\")\",\n\t\t2)\n\treturn\nvar c\nfunc h(): pass\n";
+        let lines = [1, 2, 7, 9, 11].map(|from| super::statement_from(source, from).map(|(line, _)| line));
+        assert_eq!(lines, [Some(6), Some(6), Some(8), Some(10), None]);
+        assert_eq!(super::methods(source), [(2, "f"), (10, "h")]);
+    }
     #[test]
     fn chance_is_seeded_outside_comments_and_strings() {
         let source = "randomize() # randomize()\nrng.randomize()\nprint(\"randomize()\", re_randomize())";

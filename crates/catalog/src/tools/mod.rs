@@ -3,6 +3,7 @@
 pub mod build;
 pub mod catalog;
 pub mod connections;
+pub mod debug;
 pub mod edit;
 pub mod editor;
 pub mod file;
@@ -61,6 +62,7 @@ tools! {
     "memory" => memory::Memory, "Lasting notes.";
     "build" => build::Build, "Run on saved files.";
     "game" => game::Game, "Play the game, unsaved edits included.";
+    "debug" => debug::Debug, "Halt a game run.";
     "jobs" => jobs::Jobs, "Long work.";
     "connections" => connections::Connections, "External MCP servers.";
 }

@@ -12,6 +12,7 @@ mod flood;
 mod footprint;
 mod keys;
 mod nodes;
+mod playing;
 mod report;
 mod subject;
 
@@ -24,6 +25,7 @@ const SUITES: &[(&str, Suite)] = &[
     ("nodes", nodes::measure),
     ("diagnostics", diagnostics::measure),
     ("keys", keys::measure),
+    ("playing", playing::measure),
     ("server", footprint::server),
     ("idle", footprint::idle),
     ("flood", flood::measure),

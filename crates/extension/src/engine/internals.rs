@@ -336,3 +336,24 @@ pub fn is_scene_view(control: &Gd<Control>) -> bool {
     control.is_class("CanvasItemEditorViewport")
         || control.get_parent().is_some_and(|parent| parent.is_class("Node3DEditorViewport"))
 }
+
+/// The debugger's panel for each game. Its `debug_data` signal carries every message from that game.
+pub fn debugger_panels() -> Result<Vec<Gd<Node>>> {
+    let mut panels = senders::<Node>(&of_class("EditorDebuggerNode")?, "breaked");
+    panels.retain(|panel| panel.has_signal("debug_data"));
+    Ok(panels)
+}
+
+/// Sets or clears a breakpoint in the gutter and in running games, without opening the script. `line` is from 1.
+pub fn set_breakpoint(script: &Gd<godot::classes::Script>, line: i32, on: bool) -> Result<()> {
+    const SIGNAL: &str = "breakpoint_set_in_tree";
+    let debugger = Some(of_class::<Node>("EditorDebuggerNode")?).filter(|it| it.has_signal(SIGNAL));
+    let mut debugger = debugger.ok_or_else(|| gone(SIGNAL))?;
+    // For a script that was never opened, the script editor complains that it remembers no state of it.
+    let mut engine = godot::classes::Engine::singleton();
+    let was_printing = engine.is_printing_error_messages();
+    engine.set_print_error_messages(false);
+    debugger.emit_signal(SIGNAL, vslice![script.clone(), line - 1, on]);
+    engine.set_print_error_messages(was_printing);
+    Ok(())
+}

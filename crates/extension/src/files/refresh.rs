@@ -36,6 +36,7 @@ pub fn refresh(paths: &[ResPath]) -> Result<()> {
     let paths: Vec<_> = paths.iter().filter(|path| !is_ignored(path)).collect();
     // All names first, so that a script finds the class that another of these declares.
     register(&paths);
+    paths.iter().for_each(|path| crate::game::live::touch_file(path));
     let (imported, native): (Vec<_>, Vec<_>) =
         paths.into_iter().filter(|path| path.exists()).partition(|path| is_imported(path));
     let imported: Vec<_> = imported.into_iter().filter(|path| is_folder_known(path)).collect();

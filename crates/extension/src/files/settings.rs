@@ -35,6 +35,7 @@ pub fn mark_in_step() {
 
 /// Changes the editor's memory only. Nil removes the setting.
 pub fn set(name: &str, value: &Variant, order: Option<i32>) {
+    crate::game::live::touch_setting(name);
     let mut project = ProjectSettings::singleton();
     project.set_setting(name, value);
     if let Some(order) = order.filter(|_| !value.is_nil()) {

@@ -8,6 +8,7 @@ use catalog::{Error, Result};
 use godot::classes::{EditorDebuggerPlugin, EditorDebuggerSession, EditorPlugin};
 use godot::prelude::*;
 
+use super::halts::{self, Halt};
 use super::launch::editors_argument;
 use crate::engine::{self, editor, internals};
 use crate::session::state;
@@ -38,10 +39,18 @@ pub fn breakpoints() -> Vec<String> {
     all.as_slice().iter().map(String::from).collect()
 }
 
+/// How many the editor has, and whether a game is using one.
+pub fn session_count() -> (usize, bool) {
+    (all_sessions().len(), !sessions().is_empty())
+}
+
 fn sessions() -> Vec<Gd<EditorDebuggerSession>> {
+    all_sessions().into_iter().filter(|session| session.is_active()).collect()
+}
+
+fn all_sessions() -> Vec<Gd<EditorDebuggerSession>> {
     let all = state(|installed: &mut Installed| installed.0.clone()).map(|debugger| debugger.get_sessions());
-    let all = all.iter().flat_map(VarArray::iter_shared).filter_map(|session| engine::object(&session));
-    all.filter(|session: &Gd<EditorDebuggerSession>| session.is_active()).collect()
+    all.iter().flat_map(VarArray::iter_shared).filter_map(|session| engine::object(&session)).collect()
 }
 
 pub enum Line {
@@ -103,12 +112,15 @@ impl Line {
         }
     }
 
-    pub fn is_halted(&self) -> bool {
-        matches!(self, Self::Editor { .. }) && sessions().iter().any(|session| session.is_breaked())
+    pub fn halt(&self) -> Halt {
+        if matches!(self, Self::Editor { .. }) { halts::now() } else { Halt::No }
     }
 
     /// Call it when the game has ended.
     pub fn close(&self) {
+        if matches!(self, Self::Editor { .. }) {
+            halts::set(Halt::No);
+        }
         match self {
             Self::Editor { is_held_open: true } if crate::session::is_running() => {
                 let _ = internals::keep_debug_server_open(false);

@@ -3,10 +3,14 @@
 //! A game is a process of its own that loads this library too ([`inside`]) and calls in to the editor. There is
 //! one live game, which is the person's or the one that `run` started, and any number of playtests beside it.
 
+mod breakpoints;
 mod camera;
+pub mod debug;
 pub mod debugger;
+mod halts;
 pub mod inside;
 mod launch;
+pub mod live;
 mod news;
 mod options;
 mod overlay;
@@ -56,6 +60,13 @@ fn live() -> Option<Rc<Game>> {
     state(|games: &mut Games| games.live.clone())
 }
 
+fn make_live(game: Game) -> Rc<Game> {
+    let game = Rc::new(game);
+    live::reset();
+    state(|games: &mut Games| games.live = Some(Rc::clone(&game)));
+    game
+}
+
 fn running() -> Option<Rc<Game>> {
     live().filter(|game| game.ending().is_none())
 }
@@ -92,11 +103,14 @@ pub fn tend() {
         }
         let scene = launch::main_scene().filter(|_| !engine::editor().is_playing_scene());
         let scene = scene.unwrap_or_else(|| launch::path_of(&engine::editor().get_playing_scene().to_string()));
-        state(|games: &mut Games| games.live = Some(Rc::new(Game::persons(scene, channel))));
+        make_live(Game::persons(scene, channel));
     }
+    halts::watch();
     if let Some(game) = running() {
         game.listen();
         camera::follow(&game);
+        live::tend(&game);
+        debug::screen(game);
     }
 }
 
@@ -166,12 +180,14 @@ async fn run(request: Run) -> Result<Reply> {
         Launch { headless, seed, is_frozen: request.frozen, is_playtest: false, arguments: request.args, options };
     let prepared = launch.prepare(request.scene.as_deref())?;
     running().inspect(|game| game.stop());
-    let game = Rc::new(prepared.start()?);
-    state(|games: &mut Games| games.live = Some(Rc::clone(&game)));
+    // The editor's debugger takes another port only once it has noticed that its last game is gone.
+    crate::serve::tasks::until(std::time::Duration::from_secs(2), || !debugger::session_count().1).await;
+    require_not_persons()?;
+    let game = make_live(prepared.start()?);
     let started = game.await_start().await;
     let outcome = if game.errors(&[]) > 0 { "with errors" } else { "and ran its first frame" };
     let text = format!("Started {}{}, {outcome}.", game.scene, if headless { " headless" } else { "" });
-    report(&game, started.map(|()| Reply::text(text + &game.remarks())))
+    debug::or_halt(&game, started.map(|()| Reply::text(text + &game.remarks()))).await
 }
 
 fn stop() -> Result<Reply> {
@@ -197,7 +213,7 @@ async fn play(given: &serde_json::Value, freeze: Option<bool>) -> Result<Reply> 
     jobs::run(title, jobs::USUAL_WAIT, async move |_| {
         game.take_findings();
         let answer = game.ask(Order::Play { steps: vec![step], freeze }).await;
-        report(&game, answer.map(|_| Reply::lines(game.take_findings().lines)))
+        debug::or_halt(&game, answer.map(|_| Reply::lines(game.take_findings().lines))).await
     })
     .await
 }

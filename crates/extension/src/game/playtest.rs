@@ -38,7 +38,8 @@ pub async fn playtest(request: Playtest) -> Result<Reply> {
     if !request.steps.is_empty() {
         bail!(BadRequest, "give \"steps\" or \"path\"; to keep steps, write them to a *{FILE_ENDING} file with edit");
     }
-    let path = session().project.existing(&given)?;
+    let path = session().project.resolve(&given)?;
+    let path = if path.file().is_dir() { path } else { session().project.existing(&given)? };
     let mut files = if path.file().is_dir() { session().project.files(&path) } else { vec![path.clone()] };
     files.retain(|file| *file == path || file.as_str().ends_with(FILE_ENDING));
     if files.is_empty() {

@@ -14,6 +14,7 @@ use tempfile::TempDir;
 
 use super::Games;
 use super::debugger::Line;
+use super::halts::Halt;
 use super::news::News;
 use super::wire::{self, Order, Pulse, Report};
 use crate::engine::log;
@@ -119,7 +120,7 @@ impl Game {
     }
 
     pub fn is_halted(&self) -> bool {
-        self.ending().is_none() && self.line.is_halted()
+        self.ending().is_none() && self.line.halt() == Halt::Yes
     }
 
     pub fn ending(&self) -> Option<String> {
@@ -128,6 +129,14 @@ impl Game {
 
     pub fn tick(&self) -> u64 {
         self.known.borrow().pulse.as_ref().map_or(0, |pulse| pulse.tick)
+    }
+
+    pub fn is_frozen(&self) -> bool {
+        self.known.borrow().pulse.as_ref().is_some_and(|pulse| pulse.is_frozen)
+    }
+
+    pub fn take_answer(&self, order: u64) -> Option<Response> {
+        self.known.borrow_mut().answers.remove(&order)
     }
 
     pub fn step(&self) -> usize {
@@ -185,7 +194,7 @@ impl Game {
     }
 
     fn listen_for(&self, mut patience: Duration) {
-        let is_halted = self.is_halted();
+        let is_halted = self.line.halt() != Halt::No;
         let mut known = self.known.borrow_mut();
         if is_halted {
             known.last_pulse = Some(Instant::now());
@@ -239,9 +248,10 @@ impl Game {
 
     /// A halted game answers too, if the order takes no ticks.
     pub async fn ask(&self, order: Order) -> Response {
+        let is_halted = self.is_halted() || matches!(order, Order::Halted { .. });
         let id = self.send(order);
-        let answer = || self.known.borrow_mut().answers.remove(&id);
-        if !self.is_halted() {
+        let answer = || self.take_answer(id);
+        if !is_halted {
             return self
                 .wait(|known| known.answers.contains_key(&id))
                 .await
@@ -260,7 +270,7 @@ impl Game {
     }
 
     /// Where its scripts are, if they are running.
-    async fn stack(&self) -> Vec<String> {
+    pub async fn stack(&self) -> Vec<String> {
         self.known.borrow_mut().stack = None;
         self.line.send(wire::LOCATE, &VarArray::new());
         let told = tasks::until(Duration::from_secs(2), || {

@@ -1,5 +1,6 @@
 //! The messages between the editor and a game.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use catalog::playtest::Step;
@@ -15,6 +16,8 @@ pub const ADDRESS_VARIABLE: &str = "ESTRAGON_GAME_LINK";
 pub const SETUP_VARIABLE: &str = "ESTRAGON_GAME_SETUP";
 /// The debugger's messages reach a game whose main loop stands still. This one makes it take its orders,
 pub const SERVE: &str = "estragon:serve";
+/// this one makes it halt at the next line,
+pub const PAUSE: &str = "estragon:pause";
 /// and this one makes it say where it is.
 pub const LOCATE: &str = "estragon:locate";
 
@@ -49,6 +52,13 @@ pub enum Order {
     },
     /// Where the editor's camera is.
     Look(Viewpoint),
+    Change(Changes),
+    /// `owner` is the instance id of that call's `self`.
+    Halted {
+        frame: usize,
+        owner: Option<i64>,
+        question: Question,
+    },
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -86,3 +96,41 @@ pub struct Pulse {
 
 /// What `pick` found in front: for it and each instance that it is part of, a scene and the node's path there.
 pub type Origins = Vec<(String, String)>;
+
+/// What the live link sends.
+#[derive(Default, PartialEq, Serialize, Deserialize)]
+pub struct Changes {
+    /// Those that changed on disk, and a pack of them for a game that does not see the disk's.
+    pub files: Vec<String>,
+    pub pack: Option<PathBuf>,
+    /// Each with a file that holds it as the editor does.
+    pub resources: Vec<(String, PathBuf)>,
+    pub scenes: Vec<SceneChange>,
+    /// Each with its value in Godot's binary form, as base64.
+    pub settings: Vec<(String, String)>,
+}
+
+#[derive(PartialEq, Serialize, Deserialize)]
+pub struct SceneChange {
+    pub path: String,
+    /// Files that hold its two versions.
+    pub old: PathBuf,
+    pub new: PathBuf,
+    /// The old and the new path of each node that both have.
+    pub kept: Vec<(String, String)>,
+}
+
+/// About one call of a halted script.
+#[derive(Serialize, Deserialize)]
+pub enum Question {
+    State,
+    Value(String),
+    /// Whether the breakpoint there, if it is among these, is meant for this time.
+    Applies(BTreeMap<String, Condition>),
+}
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Condition {
+    pub test: Option<String>,
+    pub node: Option<String>,
+}

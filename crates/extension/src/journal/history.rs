@@ -48,6 +48,9 @@ impl Step {
 
     fn replay(&mut self, direction: Direction) {
         self.last = direction;
+        if self.changes.iter().any(Change::needs_saving) {
+            crate::game::live::before_scene();
+        }
         state(|known: &mut Histories| known.is_replaying = true);
         let notes = self.left.sparing(|| replay(&mut self.changes, direction));
         state(|known: &mut Histories| known.is_replaying = false);

@@ -33,6 +33,7 @@ pub struct Touch {
 impl Touch {
     /// Call it before the change.
     pub fn new(resource: &Gd<Resource>) -> Self {
+        crate::game::live::touch_resource(resource);
         let (before, after) = state(|tracked: &mut Tracked| {
             tracked.last_version += 1;
             let new = || Versions { resource: resource.clone(), current: 0, saved: 0 };
@@ -46,6 +47,7 @@ impl Touch {
     }
 
     pub(super) fn replay(&self, direction: Direction) {
+        crate::game::live::touch_resource(&self.resource);
         let version = direction.ends(self.before, self.after).1;
         state(|tracked: &mut Tracked| {
             tracked.resources.get_mut(&self.resource.instance_id()).map(|it| it.current = version)

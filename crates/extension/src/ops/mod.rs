@@ -125,6 +125,9 @@ async fn attempt(edit: &Edit) -> Result<Reply> {
 fn transact(edit: &Edit, scene: Option<Scene>, edits_scene: bool) -> Result<Reply> {
     let options = &edit.batch;
     crate::serve::withdrawn::check(options.key.as_ref())?;
+    if edits_scene && !options.dry_run {
+        crate::game::live::before_scene();
+    }
     let mut batch = Batch::new(scene);
     let cursor = log::cursor();
     let prepared = catch_unwind(AssertUnwindSafe(|| {

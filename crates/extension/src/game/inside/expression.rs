@@ -43,7 +43,11 @@ impl Scope {
                 Some((value, length)) => {
                     source += &format!("_{} ", inputs.len());
                     inputs.push(value);
-                    at += length;
+                    // A member is read when its turn comes, after any call before it.
+                    if length == 0 {
+                        source += &format!(".{} ", token.text);
+                    }
+                    at += length.max(1);
                 }
                 None => {
                     let is_prefixed = token.kind == Piece::Literal && token.text.starts_with(['&', '^']);
@@ -80,6 +84,7 @@ impl Scope {
     }
 
     /// The value that `tokens` start with and how many of them spell it, unless `Expression` knows it by itself.
+    /// For a member it is the base, which none of them spell.
     fn bind(&self, tokens: &[Token]) -> Result<Option<(Variant, usize)>> {
         let text = |index: usize| tokens.get(index).map_or("", |token| token.text);
         if !self.base.is_instance_valid() {
@@ -102,9 +107,8 @@ impl Scope {
         if let Some((_, value)) = self.variables.iter().find(|(known, _)| known == name) {
             return Ok(Some((value.clone(), 1)));
         }
-        let member = self.base.get(name);
-        if !member.is_nil() {
-            return Ok(Some((member, 1)));
+        if !self.base.get(name).is_nil() {
+            return Ok(Some((self.base.to_variant(), 0)));
         }
         if let Some(mut node) = child(name).or_else(|| super::window().get_node_or_null(name)) {
             let mut length = 1;

@@ -4,11 +4,14 @@
 //! between two frames. A frozen game simply does not return from there.
 
 mod expression;
+mod graft;
+mod halted;
 mod input;
 mod menu;
 mod nodes;
 mod pick;
 mod picture;
+mod reload;
 mod start;
 mod steps;
 mod watch;
@@ -42,6 +45,7 @@ type Playing = (u64, Pin<Box<dyn Future<Output = Response>>>);
 thread_local! {
     static LINK: OnceCell<Link> = const { OnceCell::new() };
     static PLAYING: RefCell<Option<Playing>> = const { RefCell::new(None) };
+    static POSTPONED: RefCell<Vec<(u64, Order)>> = const { RefCell::new(Vec::new()) };
     static IS_FROZEN: Cell<bool> = const { Cell::new(false) };
     /// The engine's count of ticks at the end of the first frame.
     static FIRST_TICK: Cell<Option<u64>> = const { Cell::new(None) };
@@ -77,6 +81,7 @@ pub fn frame() {
         pulse();
         start::send_news();
     }
+    POSTPONED.take().into_iter().for_each(|(id, order)| serve(id, order));
     play();
     let is_playing = || PLAYING.with_borrow(Option::is_some);
     let due = if has_fixed_step && !is_playing() { frame_due() } else { Instant::now() };
@@ -121,8 +126,15 @@ fn on_debugger_message(arguments: &[&Variant]) -> bool {
     let is = |message: &str| arguments.first().is_some_and(|name| message.ends_with(&format!(":{name}")));
     if is(super::wire::SERVE) {
         while let Some((id, order)) = next_order(Duration::ZERO) {
-            serve(id, order);
+            match order {
+                // A script cannot be replaced while it runs.
+                Order::Change(_) => POSTPONED.with_borrow_mut(|orders| orders.push((id, order))),
+                order => serve(id, order),
+            }
         }
+    } else if is(super::wire::PAUSE) {
+        EngineDebugger::singleton().set_depth(-1);
+        EngineDebugger::singleton().set_lines_left(1);
     } else {
         tell(&Report::Located(nodes::stack()));
     }
@@ -139,6 +151,8 @@ fn serve(id: u64, order: Order) {
         Order::Capture(request) => Some(picture::capture(&request)),
         Order::Pick(request) => Some(pick::pick(&request)),
         Order::Menu(request) => Some(menu::menu(&request)),
+        Order::Change(changes) => Some(Ok(reload::apply(&changes))),
+        Order::Halted { frame, owner, question } => Some(halted::answer(frame, owner, &question)),
         Order::Look(viewpoint) => {
             menu::look(&viewpoint);
             None
