@@ -21,6 +21,9 @@ inputs and expect values, and its verdict gives the actual values, signals and e
 passes. It plays unsaved work, and needs no game run or stop.
 Paths are res://…; node paths start at the scene's root (\".\"). catalog describe explains any op or action, and \
 catalog class gives this engine version's API. Files that you change with other tools are picked up at once.
+An edit's reply also names what it newly broke: fix that before you go on. inspect check looks over the project.
+If status names notes, memory read them first. Keep the brief, plan, decisions and open questions in CONTEXT.md \
+with memory write, for the next session.
 Replies are cut at 8 KB; any call takes \"limit\" in bytes for more.";
 
 const VALUES_IN_BRIEF: &str = "\

@@ -16,8 +16,9 @@ use crate::connect::config::Config;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
-It removes the addon, and what this device keeps for the project: permissions, checkpoints and backups. With the \
-last project it also removes the clients' entries and Estragon's own folder. Scenes, scripts and the AI's notes stay.")]
+It removes the addon, and what this device keeps for the project: permissions, checkpoints, backups and chats. \
+With the last project it also removes the clients' entries and Estragon's own folder. \
+Scenes, scripts and the AI's notes stay.")]
 pub struct Uninstall {
     /// The project's folder [default: the project around the working directory]
     dir: Option<PathBuf>,
@@ -66,7 +67,8 @@ impl Uninstall {
         }
         if staying.is_empty() {
             self.remove(home.dir(), |_| home.erase())?;
-            println!("What remains is this program: delete it, or run `cargo uninstall estragon`.");
+            println!("Model keys that you gave the chat stay in the system's credential store, under \"estragon\".");
+            println!("What else remains is this program: delete it, or run `cargo uninstall estragon`.");
         } else {
             let roots = list_some(staying.iter().map(|root| root.display()), 5);
             println!("Estragon is still set up for {roots}. `estragon uninstall --all` removes everything.");

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use catalog::{Result, bail, error};
 use serde::{Deserialize, Serialize};
 
+use crate::memory::Memory;
 use crate::{Checkpoints, Project, ResPath, search};
 
 const FORMAT: u32 = 1;
@@ -28,7 +29,10 @@ impl Backup {
         name: &str,
         unsaved: &[(ResPath, Vec<u8>)],
     ) -> Result<(String, Self)> {
-        let files = project.files(&project.top());
+        let mut files = project.files(&project.top());
+        // No tool may put these back.
+        let memory = Memory::of(project).ok();
+        files.retain(|file| !memory.as_ref().is_some_and(|memory| memory.guards(file)));
         let keep = |file: &ResPath| {
             let held = unsaved.iter().find(|(path, _)| path == file).map(|(_, bytes)| bytes.clone());
             let hash = held.or_else(|| search::text_bytes(file)).map(|bytes| store.keep_unlisted(&bytes));

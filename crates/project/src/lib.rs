@@ -3,6 +3,7 @@
 //! A [`Project`] turns what a caller wrote into a [`ResPath`], which is known to lie inside the project and
 //! outside its private parts. Everything that reads or writes takes one.
 
+pub mod archive;
 pub mod backup;
 mod checkpoints;
 pub mod diff;

@@ -71,13 +71,18 @@ impl Memory {
         rest.strip_prefix('/').filter(|_| dir.eq_ignore_ascii_case(self.dir.as_str()))
     }
 
-    fn guards(&self, path: &ResPath) -> bool {
+    pub(crate) fn guards(&self, path: &ResPath) -> bool {
         self.name_of(path).is_some_and(|name| GUARDED.iter().any(|guarded| name.eq_ignore_ascii_case(guarded)))
     }
 
     /// Whether `path` is a note or one of the files that go with them.
     pub fn holds(&self, path: &ResPath) -> bool {
         self.guards(path) || self.name_of(path).is_some() && is_note(path)
+    }
+
+    /// All that it [holds](Self::holds).
+    pub fn files(&self) -> Vec<ResPath> {
+        self.project.files(&self.dir).into_iter().filter(|file| self.holds(file)).collect()
     }
 
     /// Each note's name and bytes, `CONTEXT.md` first.

@@ -1,6 +1,8 @@
 use std::fs;
 
 use catalog::Code;
+use estragon_project::archive::Sources;
+use estragon_project::memory::Memory;
 use estragon_project::{Checkpoints, Project, guard, references, search};
 use tempfile::TempDir;
 
@@ -135,4 +137,33 @@ fn a_rule_protects_a_file_a_folder_or_a_pattern() {
         ["art/a/b.png", "music/a.ogg", "level[1].tscn", "artist.gd"].map(is_protected),
         [true, true, true, false]
     );
+}
+
+#[test]
+fn an_archive_holds_the_sources_and_the_notes_only_if_they_travel() {
+    let sources = [".gitignore", "ai/enemy.gd", "art/.gitignore", "art/keep.log", "art/é 1.png", "mod.zip"];
+    let others = [".godot/a", ".git/a", ".env", ".mcp.json", "a.log", "addons/estragon/a", "build/.gdignore", "a.pck"];
+    let rules = [(".gitignore", "\u{feff}*.log\r\n*.md\r\n"), ("art/.gitignore", "!keep.log")];
+    let files = sources.iter().chain(&others).chain(&["ai/estragon/CONTEXT.md"]).map(|name| (*name, "text"));
+    let (dir, project) = project(&files.chain(rules).collect::<Vec<_>>());
+    fs::write(dir.path().join("outside"), "").unwrap();
+    #[cfg(unix)]
+    std::os::unix::fs::symlink(dir.path().join("outside"), project.root().join("link")).unwrap();
+    let archived = |name: &str| {
+        let to = project.resolve(name).unwrap();
+        Sources::of(&project).unwrap().write(&to, |_| true).unwrap();
+        let mut zip = zip::ZipArchive::new(fs::File::open(to.file()).unwrap()).unwrap();
+        assert_eq!(std::io::read_to_string(zip.by_name("ai/enemy.gd").unwrap()).unwrap(), "text");
+        zip.file_names().map(str::to_owned).collect::<Vec<_>>()
+    };
+    let expected = [&sources[..], &["project.godot"]].concat();
+    assert_eq!(archived("first.zip"), expected);
+    Memory::of(&project).unwrap().set_travels(true).unwrap();
+    let notes = ["ai/estragon/.gdignore", "ai/estragon/CONTEXT.md", "ai/estragon/manifest.json"];
+    assert_eq!(archived("second.zip"), [&expected[..], &notes].concat());
+
+    let (sources, stopped) = (Sources::of(&project).unwrap(), project.resolve("stopped.zip").unwrap());
+    assert!(sources.write(&stopped, |done| done < 2).is_err() && !stopped.exists());
+    assert!(sources.write(&project.resolve("mod.zip").unwrap(), |_| true).is_err());
+    assert_eq!(fs::read(project.root().join("mod.zip")).unwrap(), b"text");
 }

@@ -5,6 +5,7 @@ entries! {
         "export" => Export, Run, everyday, r#"{"preset": "Linux", "path": "res://build/game.x86_64"}"#;
         "test" => Test, Run, everyday, r#"{"path": "res://test/test_player.gd"}"#;
         "csharp" => Csharp, Run, everyday, "{}";
+        "archive" => Archive, Edit, everyday, "{}";
     }
 }
 
@@ -42,6 +43,16 @@ arguments! {
     /// Runs `dotnet build` as a job, and gives errors and warnings by file and line.
     struct Csharp {
         /// The `.csproj` or `.sln` file. Default: the one beside `project.godot`.
+        #[schemars(extend("rare" = true))]
+        path: Option<String>,
+    }
+
+    /// Zip.
+    ///
+    /// Packs the saved project's sources into a zip that Godot can import, as a job. It leaves out secrets, builds,
+    /// links, hidden folders and what `.gitignore` names, and holds the AI's notes only if the person lets them travel.
+    struct Archive {
+        /// The `.zip` file to make in the project. Default: a new one in `res://build`.
         #[schemars(extend("rare" = true))]
         path: Option<String>,
     }

@@ -7,6 +7,7 @@
 mod harness;
 
 mod calls;
+mod connecting;
 mod diagnostics;
 mod flood;
 mod footprint;
@@ -26,6 +27,7 @@ const SUITES: &[(&str, Suite)] = &[
     ("diagnostics", diagnostics::measure),
     ("keys", keys::measure),
     ("playing", playing::measure),
+    ("connecting", connecting::measure),
     ("server", footprint::server),
     ("idle", footprint::idle),
     ("flood", flood::measure),

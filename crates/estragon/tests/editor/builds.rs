@@ -45,6 +45,9 @@ fn an_exported_game_holds_nothing_of_estragon() {
     assert!(export("My Linux", "res://main.gd").unwrap_err().starts_with("exists: "));
     assert!(export("My Linux", "../game.pck").is_err());
 
+    editor.call("memory", json!({"action": "write", "text": "Private plans"}));
+    editor.call("memory", json!({"action": "write", "path": "plans.json", "text": "[]"}));
+    std::fs::remove_file(editor.path("ai/.gdignore")).unwrap();
     editor.edit(json!({"op": "add", "name": "Unsaved", "type": "Node"}));
     let listed = editor.read(".godot/extension_list.cfg");
     let path = format!("out/game.{}", if template.is_some() { architecture } else { "pck" });
@@ -56,6 +59,11 @@ fn an_exported_game_holds_nothing_of_estragon() {
     let made: Vec<_> = editor.files().into_keys().filter(|file| file.starts_with("out/")).collect();
     assert!(made.iter().all(|file| [&path, "out/game.pck", "out/.gdignore"].contains(&file.as_str())), "{made:?}");
     assert!(editor.path("out/game.pck").metadata().unwrap().len() < 200_000);
+    let pack = String::from_utf8_lossy(&std::fs::read(editor.path("out/game.pck")).unwrap()).into_owned();
+    assert!(
+        pack.contains("main.gd")
+            && ["Private plans", "plans.json", "manifest.json"].iter().all(|it| !pack.contains(it))
+    );
     let mut game = editor.command(if template.is_some() { editor.path(&path) } else { godot });
     game.current_dir(editor.path("out"))
         .arg("--headless")
@@ -63,6 +71,18 @@ fn an_exported_game_holds_nothing_of_estragon() {
     let output = game.output().unwrap();
     assert!(String::from_utf8_lossy(&output.stdout).contains("started []false"), "{output:?}");
     assert!(output.status.success() && !String::from_utf8_lossy(&output.stderr).contains("ERROR"), "{output:?}");
+
+    let archive = |path: &str| editor.try_call("build", json!({"action": "archive", "path": path}));
+    for name in ["build/sources-1.zip", "build/sources-2.zip"] {
+        let reply = to_its_end(&editor, archive("").unwrap());
+        assert!(reply.contains(name) && reply.contains("\nLeft out: the AI's notes, "), "{reply}");
+        assert!(reply.contains("game.pck") && reply.ends_with("not in it: res://main.tscn"), "{reply}");
+        let zip = String::from_utf8_lossy(&std::fs::read(editor.path(name)).unwrap()).into_owned();
+        assert!(zip.contains("main.tscn") && !zip.contains("CONTEXT.md") && !zip.contains("addons/estragon"));
+    }
+    assert!(archive("build/sources-1.zip").unwrap_err().starts_with("exists: "));
+    assert!(archive("a.gd").unwrap_err().starts_with("bad_request: "));
+    assert!(archive("../a.zip").unwrap_err().starts_with("forbidden: "));
 }
 
 /// On a loaded machine any job can outlast its call.

@@ -1,46 +1,14 @@
 //! `estragon mcp --http`.
 
-use std::io::{BufRead, BufReader, Read, Write};
-use std::net::{TcpListener, TcpStream};
-use std::path::Path;
+use std::io::{BufRead, BufReader};
+use std::net::TcpListener;
 use std::process::Stdio;
 
-use link::{Endpoint, HttpServer};
+use link::Endpoint;
 use serde_json::{Value, json};
 
-use crate::harness::{EMPTY_SCENE, Project, program, wait_until};
-
-fn start(project: &Project, port: u16) -> std::io::Result<HttpServer> {
-    HttpServer::start(Path::new(&program()), &project.home(), project.root(), port)
-}
-
-fn address(endpoint: &Endpoint) -> &str {
-    endpoint.url.split('/').nth(2).unwrap()
-}
-
-/// The whole response. `changes` replace the headers of a good request, and an empty one removes its header.
-fn post(endpoint: &Endpoint, changes: &[(&str, &str)], body: &Value) -> String {
-    let (body, authorization) = (body.to_string(), endpoint.authorization());
-    let usual = [
-        ("Host", address(endpoint)),
-        ("Authorization", &authorization),
-        ("Content-Type", "application/json"),
-        ("Accept", "application/json, text/event-stream"),
-    ];
-    let headers = usual.iter().filter(|(name, _)| changes.iter().all(|(changed, _)| changed != name)).chain(changes);
-    let headers: String =
-        headers.filter(|(_, value)| !value.is_empty()).map(|(name, value)| format!("{name}: {value}\r\n")).collect();
-    let mut stream = TcpStream::connect(address(endpoint)).unwrap();
-    let head = format!("POST /mcp HTTP/1.1\r\nConnection: close\r\nContent-Length: {}\r\n{headers}\r\n", body.len());
-    stream.write_all((head + &body).as_bytes()).unwrap();
-    let mut response = String::new();
-    stream.read_to_string(&mut response).unwrap();
-    response
-}
-
-fn request(method: &str, params: Value) -> Value {
-    json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params})
-}
+use crate::harness::http::{self, post, request, start};
+use crate::harness::{EMPTY_SCENE, Project, wait_until};
 
 fn initialize() -> Value {
     let client = json!({"name": "test", "version": "1"});
@@ -51,24 +19,17 @@ fn initialize() -> Value {
 fn both_eras_are_served_over_http() {
     let project = Project::new(EMPTY_SCENE);
     let server = start(&project, 0).unwrap();
-    let mut call = json!({"name": "file", "arguments": {"action": "list"}});
+    let call = json!({"name": "file", "arguments": {"action": "list"}});
 
     let greeting = post(&server.endpoint, &[], &initialize());
     let session = greeting.lines().find_map(|line| line.strip_prefix("mcp-session-id: ")).expect(&greeting);
     let headers = [("Mcp-Session-Id", session), ("MCP-Protocol-Version", "2025-11-25")];
     post(&server.endpoint, &headers, &json!({"jsonrpc": "2.0", "method": "notifications/initialized"}));
-    assert!(post(&server.endpoint, &headers, &request("tools/call", call.clone())).contains("main.tscn"));
-
-    call["_meta"] = json!({
-        "io.modelcontextprotocol/protocolVersion": "2026-07-28",
-        "io.modelcontextprotocol/clientInfo": {"name": "test", "version": "1"},
-        "io.modelcontextprotocol/clientCapabilities": {},
-    });
-    let headers = [("MCP-Protocol-Version", "2026-07-28"), ("Mcp-Method", "tools/call"), ("Mcp-Name", "file")];
-    assert!(post(&server.endpoint, &headers, &request("tools/call", call.clone())).contains("main.tscn"));
-    // Larger than the library's own limit on a body.
-    call["arguments"] = json!({"action": "list", "task_progress": "x".repeat(5 << 20)});
     assert!(post(&server.endpoint, &headers, &request("tools/call", call)).contains("main.tscn"));
+
+    // Larger than the library's own limit on a body.
+    let large = json!({"action": "list", "task_progress": "x".repeat(5 << 20)});
+    assert!(http::call(&server.endpoint, "file", large).contains("main.tscn"));
 }
 
 #[test]

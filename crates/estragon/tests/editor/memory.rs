@@ -5,6 +5,14 @@ use serde_json::{Value, json};
 
 use crate::harness::{EMPTY_SCENE, Editor, Project};
 
+const OPEN_NOTE_AND_TYPE: &str = r#"var scripts = EditorInterface.get_script_editor()
+var menu = scripts.find_children("*", "MenuButton", true, false).filter(func(it): return it.text == "File")[0].get_popup()
+menu.id_pressed.emit(menu.get_item_id(range(menu.item_count).filter(func(at): return menu.get_item_text(at) == "Open...")[0]))
+var dialog = scripts.find_children("*", "EditorFileDialog", false, false).filter(func(it): return it.visible)[0]
+dialog.hide()
+dialog.file_selected.emit("res://ai/CONTEXT.md")
+scripts.get_current_editor().get_base_editor().insert_text_at_caret("Mine")"#;
+
 fn write(path: &str, text: &str) -> Value {
     json!({"action": "write", "path": path, "text": text})
 }
@@ -122,4 +130,13 @@ fn status_leads_to_the_notes_and_no_op_changes_the_manifest() {
     refused(json!({"op": "write", "path": "res://ai/enemy.gd", "text": "extends Node\n"}), "forbidden");
     refused(json!({"op": "write", "path": "res://ai/big.md", "text": "x".repeat(300_000)}), "too_large");
     assert!(!memory(&editor).travels());
+
+    let backup = editor.call("editor", json!({"action": "backup"}));
+    memory(&editor).set_travels(true).unwrap();
+    let checkpoint = backup.trim_end_matches('.').rsplit(' ').next();
+    editor.call("editor", json!({"action": "restore", "checkpoint": checkpoint}));
+    assert!(memory(&editor).travels());
+
+    editor.person(OPEN_NOTE_AND_TYPE);
+    assert!(editor.fails("memory", with(write("CONTEXT.md", "b"), "append", true)).starts_with("unsaved_changes:"));
 }

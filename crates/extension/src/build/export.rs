@@ -77,7 +77,7 @@ pub async fn export(request: Export) -> Result<Reply> {
     .await
 }
 
-fn megabytes(bytes: u64) -> String {
+pub fn megabytes(bytes: u64) -> String {
     format!("{:.2} MB", bytes as f64 / 1e6)
 }
 
@@ -137,7 +137,7 @@ fn destination(preset: &Preset, given: Option<&str>) -> Result<PathBuf> {
 
 /// Returns the folders that it made, innermost first. Godot is told to pass over the outermost, or it would import an
 /// export's pictures and put them into the next one.
-fn make_folder(file: &Path) -> Result<Vec<PathBuf>> {
+pub fn make_folder(file: &Path) -> Result<Vec<PathBuf>> {
     let made: Vec<_> = file.ancestors().skip(1).take_while(|folder| !folder.exists()).map(Path::to_owned).collect();
     if let (Some(inner), Some(outer)) = (made.first(), made.last()) {
         let making = std::fs::create_dir_all(inner).and_then(|()| std::fs::write(outer.join(".gdignore"), ""));

@@ -1,11 +1,12 @@
-//! Keeps Estragon out of every export, whoever starts it.
+//! Keeps Estragon and the AI's notes out of every export, whoever starts it.
 
 use std::cell::RefCell;
 use std::path::PathBuf;
 
 use godot::classes::{EditorExportPlugin, EditorPlugin, IEditorExportPlugin, ProjectSettings};
 use godot::prelude::*;
-use project::ADDON_DIR;
+use project::memory::Memory;
+use project::{ADDON_DIR, Project};
 
 thread_local! {
     /// Not part of the session, which an editor that only exports does not have.
@@ -16,6 +17,8 @@ thread_local! {
 #[class(tool, init, internal, base = EditorExportPlugin)]
 struct EstragonExportPlugin {
     base: Base<EditorExportPlugin>,
+    /// Their folder is hidden from Godot, unless it was made by hand or has lost its `.gdignore`.
+    notes: Vec<String>,
 }
 
 #[godot_api]
@@ -27,10 +30,13 @@ impl IEditorExportPlugin for EstragonExportPlugin {
 
     fn export_begin(&mut self, _features: PackedStringArray, _is_debug: bool, _path: GString, _flags: u32) {
         set_listed(false);
+        let root = PathBuf::from(ProjectSettings::singleton().globalize_path("res://").to_string());
+        let files = Project::open(&root).and_then(|project| Memory::of(&project)).map(|memory| memory.files());
+        self.notes = files.unwrap_or_default().iter().map(ToString::to_string).collect();
     }
 
     fn export_file(&mut self, path: GString, _type: GString, _features: PackedStringArray) {
-        if path.begins_with(&format!("res://{ADDON_DIR}/")) {
+        if path.begins_with(&format!("res://{ADDON_DIR}/")) || self.notes.contains(&path.to_string()) {
             self.base_mut().skip();
         }
     }

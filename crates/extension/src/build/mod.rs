@@ -1,5 +1,6 @@
-//! The `build` tool. Each action runs another process on the saved files, as a job.
+//! The `build` tool. Each action works on the saved files, as a job.
 
+mod archive;
 mod csharp;
 mod export;
 pub mod export_plugin;
@@ -12,6 +13,7 @@ use catalog::{Reply, Result, list_some};
 pub async fn answer(action: Build) -> Result<Reply> {
     match action {
         Build::Export(export) => export::export(export).await,
+        Build::Archive(request) => archive::archive(request).await,
         Build::Test(test) => unit_tests::test(test).await,
         Build::Csharp(request) => csharp::build(request).await,
     }

@@ -9,6 +9,7 @@ mod acp;
 mod client;
 mod display;
 mod godot;
+pub mod http;
 pub mod model;
 mod profile;
 mod project;
