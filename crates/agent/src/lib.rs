@@ -22,6 +22,7 @@ use toolbox::Toolbox;
 
 pub use conversation::Mode;
 use methods::Assistant;
+pub use models::keys::{remove_key, stored_keys};
 pub use models::settings::Change;
 use peer::Peer;
 

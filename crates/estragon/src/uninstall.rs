@@ -17,7 +17,7 @@ use crate::connect::config::Config;
 #[derive(clap::Args)]
 #[command(after_help = "\
 It removes the addon, and what this device keeps for the project: permissions, checkpoints, backups and chats. \
-With the last project it also removes the clients' entries and Estragon's own folder. \
+With the last project it also removes the clients' entries, the stored model keys and Estragon's own folder. \
 Scenes, scripts and the AI's notes stay.")]
 pub struct Uninstall {
     /// The project's folder [default: the project around the working directory]
@@ -66,9 +66,12 @@ impl Uninstall {
             }
         }
         if staying.is_empty() {
+            for origin in agent::stored_keys()? {
+                let removed = self.step(format!("the key for {origin}"), || agent::remove_key(&origin));
+                removed.unwrap_or_else(|error| eprintln!("{}", error.message));
+            }
             self.remove(home.dir(), |_| home.erase())?;
-            println!("Model keys that you gave the chat stay in the system's credential store, under \"estragon\".");
-            println!("What else remains is this program: delete it, or run `cargo uninstall estragon`.");
+            println!("What remains is this program: delete it, or run `cargo uninstall estragon`.");
         } else {
             let roots = list_some(staying.iter().map(|root| root.display()), 5);
             println!("Estragon is still set up for {roots}. `estragon uninstall --all` removes everything.");

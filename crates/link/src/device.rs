@@ -1,5 +1,6 @@
 //! What the person has set on this device, and where the program is.
 
+use std::collections::BTreeSet;
 use std::io;
 use std::path::PathBuf;
 
@@ -58,5 +59,24 @@ impl Home {
     /// Records the running program as [`Self::program`].
     pub fn remember_program(&self) -> io::Result<()> {
         self.shared().store("program", &Program { path: std::env::current_exe()? })
+    }
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct Keyed {
+    origins: BTreeSet<String>,
+}
+
+impl Home {
+    /// The hosts that have a key in the system's credential store, which cannot be listed.
+    pub fn keyed_origins(&self) -> io::Result<BTreeSet<String>> {
+        Ok(self.shared().load::<Keyed>("keys")?.origins)
+    }
+
+    pub fn note_key(&self, origin: &str, is_stored: bool) -> io::Result<()> {
+        let mut origins = self.keyed_origins()?;
+        origins.retain(|known| known != origin);
+        origins.extend(is_stored.then(|| origin.to_owned()));
+        self.shared().store("keys", &Keyed { origins })
     }
 }

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::{Home, ProjectHome};
 
 /// What the [`Home`] holds beside the projects' folders.
-const FILES: [&str; 3] = ["http.json", "http.lock", "program.json"];
+const FILES: [&str; 4] = ["http.json", "http.lock", "keys.json", "program.json"];
 const FOLDERS: [&str; 2] = ["api", "editors"];
 
 #[derive(Default, Serialize, Deserialize)]

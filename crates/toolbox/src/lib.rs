@@ -25,7 +25,7 @@ use catalog::tools::catalog::{Catalog, Class};
 use catalog::tools::editor::Editor;
 use catalog::tools::inspect::Inspect;
 use catalog::tools::memory::Memory;
-use catalog::{Action, Call, Error, Reply, Result, bail, limits, listing, manual};
+use catalog::{Action, Call, Effect, Error, Reply, Result, bail, limits, listing, manual};
 use link::Home;
 use serde_json::Value;
 
@@ -102,9 +102,11 @@ impl Toolbox {
         if let (Some(marks), Action::Edit(_)) = (caller.marks, &action) {
             (arguments["task"], arguments["key"]) = (marks.task.into(), marks.key.into());
         }
-        if caller.works_alone && alone::can_wait(&action) && !self.has_editor() {
+        let can_wait = alone::can_wait(&action);
+        let is_run = action.effect() == Effect::Run && !matches!(action, Action::Connections(_));
+        if caller.works_alone && (can_wait || is_run) && !self.has_editor() {
             let target = self.target()?;
-            if !self.may_launch() {
+            if can_wait && !self.may_launch() {
                 return Ok(alone::serve(&target, caller, &action, arguments)?.within(limit));
             }
             // Starting takes long enough for the person to change their mind.

@@ -1,5 +1,6 @@
 //! The project's own commands. Each installs what it needs.
 
+mod assistant;
 mod clients;
 mod demo;
 mod install;
@@ -35,6 +36,12 @@ enum Task {
     Sweep { dir: PathBuf },
     /// Run the MCP conformance suite, Claude Code and Gemini CLI against the program (needs Node 22)
     Clients,
+    /// Run the assistant with the official ACP client, a real MCP server, and Ollama with SmolLM2 (needs micromamba)
+    Assistant {
+        /// Leave out Ollama and its model, a download of 750 MB
+        #[arg(long)]
+        without_model: bool,
+    },
     /// Write docs/tools.md from the catalog
     Docs,
     /// Check that `cargo install` of the latest commit gives a program that works without the checkout
@@ -52,6 +59,7 @@ fn main() -> Result<()> {
         }
         Task::Sweep { dir } => sweep::sweep(&dir),
         Task::Clients => clients::check(),
+        Task::Assistant { without_model } => assistant::check(without_model),
         Task::Docs => {
             std::fs::create_dir_all(workspace().join("docs"))?;
             Ok(std::fs::write(workspace().join(REFERENCE), catalog::manual::reference())?)

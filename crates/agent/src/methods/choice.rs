@@ -34,6 +34,11 @@ impl Assistant {
         Model::connect(self.settings()?, Arc::clone(&self.keys)).await
     }
 
+    pub async fn key_source(&self) -> Result<Option<keys::Source>> {
+        let (keys, url) = (Arc::clone(&self.keys), self.settings()?.url());
+        aside(move || Ok(url.and_then(|url| keys.find(&url)).map(|key| key.source))).await
+    }
+
     fn change(&self, change: Change) -> Result<Settings> {
         let before = self.settings()?;
         let settings = before.clone().changed(change)?;
@@ -48,8 +53,7 @@ impl Assistant {
 
     pub(super) async fn configure(&self, params: Value) -> Answered {
         let settings = self.change(serde_json::from_value(params).map_err(|cause| error!(BadRequest, "{cause}"))?)?;
-        let (keys, url) = (Arc::clone(&self.keys), settings.url());
-        let source = aside(move || Ok(url.and_then(|url| keys.find(&url)).map(|key| key.source))).await?;
+        let source = self.key_source().await?;
         Ok(json!({
             "endpoint": settings.endpoint,
             "api": settings.api,

@@ -94,7 +94,7 @@ impl Model {
             Reason::NoTools => {
                 format!("\"{model}\" cannot call tools, which Agent mode needs. Choose another model, or use Ask mode.")
             }
-            Reason::NoPictures => format!("\"{model}\" cannot see pictures. Choose a model that can."),
+            Reason::NoPictures => format!("\"{model}\" cannot see pictures, or not these."),
             Reason::TooLong => format!(
                 "The request is too long for \"{model}\", even without the earlier conversation. Send less, give the \
                  server a larger context, or choose another model."
@@ -143,6 +143,8 @@ fn classify(status: Option<u16>, body: &str) -> Reason {
         _ if says(&["exceeds the maximum number of tokens"]) => Reason::TooLong,
         _ if lacks && says(&["image", "vision", "multimodal"]) => Reason::NoPictures,
         _ if lacks && says(&["tool", "function call"]) && !says(&["reasoning_effort"]) => Reason::NoTools,
+        // One picture that is too large or damaged would otherwise spoil every later turn.
+        Some(400) if says(&["image"]) => Reason::NoPictures,
         Some(404) => Reason::UnknownModel,
         _ if says(&["model_not_found", "not a valid model", "invalid model"]) => Reason::UnknownModel,
         Some(408 | 500..) => Reason::Overloaded,
@@ -178,6 +180,7 @@ mod tests {
             (400, "the request exceeds the available context size, try increasing it", Reason::TooLong),
             (400, "prompt is too long: 210000 tokens > 200000 maximum", Reason::TooLong),
             (429, r#"{"error": {"code": "insufficient_quota"}}"#, Reason::Quota),
+            (400, "image dimensions exceed max allowed size: 8000 pixels", Reason::NoPictures),
             (404, "model 'x' not found", Reason::UnknownModel),
             (529, "Overloaded", Reason::Overloaded),
             (400, "something else", Reason::Refused),

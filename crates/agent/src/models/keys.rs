@@ -1,9 +1,9 @@
 //! Keys: from the system's credential store or the environment, and each only for the host that it is for.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Mutex;
 
-use catalog::{Result, bail};
+use catalog::{Error, Result, bail};
 use reqwest::Url;
 use serde::Serialize;
 
@@ -41,10 +41,12 @@ impl Keys {
         if let Some(known) = locked(&self.by_origin).get(&origin) {
             return Some(known.clone());
         }
-        let stored = keyring::Entry::new(SERVICE, &origin).and_then(|entry| entry.get_password());
+        // Someone with a local model should never be asked to unlock the store.
+        let stored = stored_keys().is_ok_and(|origins| origins.contains(&origin));
+        let stored = stored.then(|| keyring::Entry::new(SERVICE, &origin).and_then(|entry| entry.get_password()));
         let key = match stored {
-            Ok(secret) => Key { secret, source: Source::Store },
-            Err(_) => Key { secret: from_environment(variable_for(endpoint)?)?, source: Source::Environment },
+            Some(Ok(secret)) => Key { secret, source: Source::Store },
+            _ => Key { secret: from_environment(variable_for(endpoint)?)?, source: Source::Environment },
         };
         locked(&self.by_origin).insert(origin, key.clone());
         Some(key)
@@ -56,16 +58,14 @@ impl Keys {
         if secret.len() > 8192 || !secret.bytes().all(|byte| byte.is_ascii_graphic()) {
             bail!(BadRequest, "a key is one word of ASCII characters; copy it again");
         }
-        let entry = keyring::Entry::new(SERVICE, &origin);
         if secret.is_empty() {
             locked(&self.by_origin).remove(&origin);
-            return match entry.map(|entry| entry.delete_credential()) {
-                Ok(Ok(()) | Err(keyring::Error::NoEntry)) | Err(_) => Ok(()),
-                Ok(Err(cause)) => bail!(Internal, "the credential store did not remove the key: {cause}"),
-            };
+            return remove_key(&origin);
         }
-        let stored = entry.and_then(|entry| entry.set_password(secret));
-        let source = if stored.is_ok() { Source::Store } else { Source::Memory };
+        let source = match keyring::Entry::new(SERVICE, &origin).and_then(|entry| entry.set_password(secret)) {
+            Ok(()) => note(&origin, true).map(|()| Source::Store)?,
+            Err(_) => Source::Memory,
+        };
         locked(&self.by_origin).insert(origin, Key { secret: secret.into(), source });
         Ok(())
     }
@@ -79,6 +79,27 @@ impl Keys {
         let secrets = variables.filter_map(from_environment).chain(held).filter(|secret| secret.len() >= SHORTEST);
         secrets.fold(text.to_owned(), |text, secret| text.replace(&secret, "[key]"))
     }
+}
+
+/// The origins, such as `https://api.openai.com`, that have a key in the credential store.
+pub fn stored_keys() -> Result<BTreeSet<String>> {
+    toolbox::home()?.keyed_origins().map_err(|cause| Error::io("the list of stored keys", &cause))
+}
+
+pub fn remove_key(origin: &str) -> Result<()> {
+    if !stored_keys()?.contains(origin) {
+        return Ok(());
+    }
+    match keyring::Entry::new(SERVICE, origin).and_then(|entry| entry.delete_credential()) {
+        Ok(()) | Err(keyring::Error::NoEntry) => note(origin, false),
+        Err(cause) => {
+            bail!(Internal, "the credential store still has the key for {origin}, under \"{SERVICE}\": {cause}")
+        }
+    }
+}
+
+fn note(origin: &str, is_stored: bool) -> Result<()> {
+    toolbox::home()?.note_key(origin, is_stored).map_err(|cause| Error::io("the list of stored keys", &cause))
 }
 
 /// A provider's variable goes to that provider alone, and no variable crosses a network in the clear.

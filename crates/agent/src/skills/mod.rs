@@ -72,10 +72,11 @@ fn words(text: &str) -> String {
     lower.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).flat_map(|word| [" ", word]).collect()
 }
 
-/// The skills that `prompt` is about, and a list of the project's others.
-pub fn sections(files: &[ResPath], prompt: &str) -> Vec<Section> {
+/// The skills that `prompt` is about, and a list of the project's own. `notes` is the AI's folder.
+pub fn sections(files: &[ResPath], notes: &str, prompt: &str) -> Vec<Section> {
     let own = files.iter().filter_map(|file| {
-        let inside = file.relative().strip_prefix("ai/skills/")?;
+        let inside =
+            ["ai", notes].iter().find_map(|dir| file.relative().strip_prefix(dir)?.strip_prefix("/skills/"))?;
         let name =
             inside.strip_suffix("/SKILL.md").or(inside.strip_suffix(".md")).filter(|name| !name.contains('/'))?;
         let text = Text::decode(file, &file.read_bounded().ok()?).ok()?.content;
@@ -101,7 +102,8 @@ pub fn sections(files: &[ResPath], prompt: &str) -> Vec<Section> {
 mod tests {
     #[test]
     fn a_skill_is_loaded_only_for_its_subject() {
-        let loaded = |prompt| super::sections(&[], prompt).into_iter().map(|section| section.title).collect::<Vec<_>>();
+        let loaded =
+            |prompt| super::sections(&[], "ai", prompt).into_iter().map(|section| section.title).collect::<Vec<_>>();
         assert_eq!(loaded("Create a player with movement"), ["Skill: movement"]);
         assert_eq!(loaded("The pause MENU's buttons overlap"), ["Skill: ui"]);
         assert!(loaded("Remove the guitar, and build it").is_empty());

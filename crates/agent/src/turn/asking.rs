@@ -22,7 +22,6 @@ pub struct Limits {
     has_no_tools: bool,
     /// In bytes, where the server takes less than the settings say.
     room: Option<usize>,
-    has_told_of_cut: bool,
     has_told_of_loss: bool,
 }
 
@@ -113,11 +112,11 @@ impl Turn {
         match failure.reason {
             Reason::NoPictures if !self.limits.is_blind => {
                 self.limits.is_blind = true;
-                self.notice(Severity::Warning, &format!("\"{name}\" cannot see pictures, so it is sent none."))?;
+                self.notice_once(Severity::Warning, &format!("{} It is sent none.", failure.message))?;
             }
             Reason::NoTools if !self.limits.has_no_tools && self.scope.session.mode() == Mode::Ask => {
                 self.limits.has_no_tools = true;
-                self.notice(
+                self.notice_once(
                     Severity::Warning,
                     &format!("\"{name}\" cannot call tools, so it reads no further files."),
                 )?;
@@ -136,13 +135,11 @@ impl Turn {
         if let Some(usage) = updates::usage(&self.entries, model.settings.context_tokens()) {
             self.scope.update(usage);
         }
-        const SHORTENED: &str = "The conversation is long, so the model now gets a digest of its beginning.";
-        let is_told = |entry: &Entry| matches!(entry, Entry::Notice(notice) if notice.text == SHORTENED);
-        if sent.is_cut
-            && !std::mem::replace(&mut self.limits.has_told_of_cut, true)
-            && !self.entries.iter().any(is_told)
-        {
-            self.notice(Severity::Info, SHORTENED)?;
+        if sent.is_cut {
+            self.notice_once(
+                Severity::Info,
+                "The conversation is long, so the model now gets a digest of its beginning.",
+            )?;
         }
         // Ollama drops what exceeds its context without a word. No text has tokens
         // this long.

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use catalog::Effect;
+use project::memory::Memory;
 use project::{Checkpoints, ResPath};
 use toolbox::Target;
 
@@ -27,10 +28,13 @@ impl<'a> Watch<'a> {
         if effect != Ok(Effect::Edit) && call.tool != "edit" {
             return None;
         }
+        let resolve = |path: &str| match call.tool.as_str() {
+            "memory" => Memory::of(&target.project)?.note(Some(path)),
+            _ => target.project.resolve(path),
+        };
         let parts = call.arguments["ops"].as_array().into_iter().flatten().chain([&call.arguments]);
         let paths = parts.filter_map(|part| part[if part["op"] == "move_file" { "to" } else { "path" }].as_str());
-        let files =
-            paths.filter_map(|path| target.project.resolve(path).ok()).filter(|path| !path.extension().is_empty());
+        let files = paths.filter_map(|path| resolve(path).ok()).filter(|path| !path.extension().is_empty());
         let checkpoints = Checkpoints::new(target.state.dir());
         let named = files.map(|file| (file.clone(), file.exists())).collect();
         Some(Self { target, kept: checkpoints.list().len(), checkpoints, named })

@@ -2,6 +2,7 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use catalog::{Reply, Result, list_some};
+use project::memory::{CONTEXT, Memory};
 use project::text::Text;
 use project::{Project, ResPath};
 use serde_json::{Value, json};
@@ -11,7 +12,6 @@ use super::{CLIENT, Scope, prompt};
 use crate::conversation::{Prompt, Section};
 use crate::skills;
 
-const NOTES: [&str; 2] = ["AGENTS.md", "ai/CONTEXT.md"];
 const NOTE_BYTES: usize = 16 * 1024;
 const BRIEF_BYTES: usize = 2500;
 const NAMES: usize = 60;
@@ -47,12 +47,14 @@ pub fn gather(scope: &Scope, mut prompt: Prompt) -> Prompt {
         "Commands that wait for the person to run them",
         if pending.is_empty() { "None.".into() } else { list_some(titles, 20) },
     );
-    for name in NOTES {
+    // A game can have a folder "ai" of its own, and the notes are then further in.
+    let notes = Memory::of(project).map_or_else(|_| "ai".into(), |memory| memory.dir().relative().to_owned());
+    for name in ["AGENTS.md", &format!("{notes}/{CONTEXT}")] {
         if let Some(text) = text_of(project, name, NOTE_BYTES) {
             add(name, text);
         }
     }
-    sections.extend(skills::sections(&files, &prompt.text));
+    sections.extend(skills::sections(&files, &notes, &prompt.text));
 
     for link in &prompt.links {
         let uri = link["uri"].as_str().or(link["resource"]["uri"].as_str()).unwrap_or_default();

@@ -43,6 +43,8 @@ pub async fn run(
     stop: CancellationToken,
     params: &Value,
 ) -> Result<Value, Fault> {
+    // A stored key can be kept out of the prompt and the title only once it has been read.
+    stop.run_until_cancelled(assistant.key_source()).await.transpose()?;
     let mut prompt = prompt::read(&params["prompt"], &assistant.keys)?;
     let target = assistant.target()?;
     target.check(catalog::Effect::Read)?;
@@ -90,8 +92,6 @@ impl Turn {
             }
             None => None,
         };
-        // The key may have become known only now.
-        prompt.text = assistant.keys.redact(&prompt.text);
         prompt.context.iter_mut().for_each(|section| section.text = assistant.keys.redact(&section.text));
         self.record(Entry::Prompt(prompt))?;
         let Some(model) = model.transpose()? else { return Ok(STOPPED) };
@@ -143,6 +143,12 @@ impl Turn {
         self.scope.session.conversation.append(&entry)?;
         self.entries.push(entry);
         Ok(())
+    }
+
+    /// For what holds for the rest of the conversation.
+    fn notice_once(&mut self, severity: Severity, text: &str) -> catalog::Result<()> {
+        let is_told = self.entries.iter().any(|entry| matches!(entry, Entry::Notice(notice) if notice.text == text));
+        if is_told { Ok(()) } else { self.notice(severity, text) }
     }
 
     fn notice(&mut self, severity: Severity, text: &str) -> catalog::Result<()> {

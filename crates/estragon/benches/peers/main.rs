@@ -6,6 +6,7 @@
 #[path = "../../tests/editor/harness/mod.rs"]
 mod harness;
 
+mod assistant;
 mod calls;
 mod connecting;
 mod diagnostics;
@@ -28,6 +29,7 @@ const SUITES: &[(&str, Suite)] = &[
     ("keys", keys::measure),
     ("playing", playing::measure),
     ("connecting", connecting::measure),
+    ("assistant", assistant::measure),
     ("server", footprint::server),
     ("idle", footprint::idle),
     ("flood", flood::measure),

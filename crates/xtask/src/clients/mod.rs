@@ -32,10 +32,11 @@ const ERAS: [(&str, [&str; 3]); 2] = [
 const ABOUT_RESOURCES: [&str; 2] =
     ["sep-2549-resources-list-caching-hints", "sep-2549-resources-templates-list-caching-hints"];
 
-struct Scratch {
+/// A project that is set up, and a user of its own.
+pub struct Scratch {
     dir: PathBuf,
-    program: PathBuf,
-    node: PathBuf,
+    pub program: PathBuf,
+    pub node: PathBuf,
 }
 
 pub fn check() -> Result<()> {
@@ -43,12 +44,8 @@ pub fn check() -> Result<()> {
     let node = which::which("node")?;
     let major = output(Command::new(&node).args(["-p", "parseInt(process.versions.node).toString()"]))?;
     ensure!(major.parse::<u32>()? >= 22, "these clients need Node 22 or later first on PATH, and this is {major}");
-    run(cargo("build").args(["--package", "estragon"]))?;
     let dir = tempfile::tempdir()?;
-    let scratch = Scratch { dir: dir.path().into(), program: built()?.join(format!("estragon{EXE_SUFFIX}")), node };
-    fs::create_dir(scratch.dir.join("game"))?;
-    fs::write(scratch.dir.join("game/project.godot"), "config_version=5\n")?;
-    output(scratch.command(&scratch.program).arg("init"))?;
+    let scratch = Scratch::new(dir.path())?;
 
     let server =
         HttpServer::start(&scratch.program, &Home::at(scratch.dir.join("state"))?, &scratch.dir.join("game"), 0)?;
@@ -83,7 +80,17 @@ pub fn check() -> Result<()> {
 }
 
 impl Scratch {
-    fn command(&self, program: impl AsRef<OsStr>) -> Command {
+    pub fn new(dir: &Path) -> Result<Self> {
+        run(cargo("build").args(["--package", "estragon"]))?;
+        let program = built()?.join(format!("estragon{EXE_SUFFIX}"));
+        let scratch = Self { dir: dir.into(), program, node: which::which("node")? };
+        fs::create_dir(scratch.dir.join("game"))?;
+        fs::write(scratch.dir.join("game/project.godot"), "config_version=5\n")?;
+        output(scratch.command(&scratch.program).arg("init"))?;
+        Ok(scratch)
+    }
+
+    pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
         command.current_dir(self.dir.join("game")).env_clear().stdin(Stdio::null());
         let path = [self.node.with_file_name(""), "/usr/bin".into(), "/bin".into()];

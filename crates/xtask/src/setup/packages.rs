@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::process::Command;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use super::{cached, install, require};
 use crate::run;
@@ -42,4 +42,21 @@ pub fn npm(package: &str) -> Result<PathBuf> {
         npm.args(["install", "--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error", package, "--prefix"]);
         run(npm.arg(dir))
     })
+}
+
+/// An environment that has `package` from conda-forge.
+pub fn conda(package: &str) -> Result<PathBuf> {
+    let installed = cached(&package.replace('*', ""), |dir| {
+        let micromamba = which::which("micromamba").context("install micromamba, then try again")?;
+        run(Command::new(micromamba).args(["create", "-qy", "-c", "conda-forge", package, "-p"]).arg(dir.join("env")))
+    });
+    Ok(installed?.join("env"))
+}
+
+/// A folder with the weights and tokenizer of a model from Hugging Face.
+pub fn model(name: &str) -> Result<PathBuf> {
+    const DOWNLOAD: &str = "import sys, huggingface_hub; huggingface_hub.snapshot_download(sys.argv[1], \
+        local_dir=sys.argv[2], allow_patterns=['model.safetensors', 'config.json', '*token*.json'])";
+    let python = python("huggingface_hub")?;
+    cached(name, |dir| run(Command::new(python).args(["-c", DOWNLOAD, name]).arg(dir)))
 }

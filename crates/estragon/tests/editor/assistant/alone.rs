@@ -62,6 +62,14 @@ fn files_are_written_under_the_editors_guards() {
     assert_eq!((&diff["path"], &diff["newText"]), (&json!(project.path("old.gd")), &json!(project.read("old.gd"))));
     assert_has(diff["oldText"].as_str().unwrap(), &["speed = 4"]);
 
+    model.script([
+        Step::calling("memory", json!({"action": "write", "path": "CONTEXT.md", "text": "Fast."})),
+        Step::say("Noted."),
+    ]);
+    acp.prompt("remember it");
+    let files = &acp.updates("tool_call_update")[0]["_meta"]["estragon"]["files"];
+    assert_eq!(*files, json!([{"path": "res://ai/CONTEXT.md", "change": "created"}]));
+
     project.estragon(&["init", "--read-only"]).unwrap();
     model.script([Step::calling("edit", json!({"ops": [write("res://b.gd", "")]})), Step::say("No.")]);
     acp.prompt("write");
