@@ -26,6 +26,8 @@ pub enum Request {
     Confirm { client: String, operation: String },
     /// The batch with this `key` is not to be applied if it has not been yet.
     Withdraw { key: String },
+    /// The chat's turn is over, so its task no longer keeps other clients waiting.
+    EndTask { task: String },
 }
 
 /// The answer to a call that its caller gave up.

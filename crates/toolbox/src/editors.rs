@@ -201,8 +201,8 @@ pub fn confirm(target: &Target, client: &str, operation: &str) -> Result<()> {
     answer.map_err(|cause| error!(Declined, "the editor could not ask the person ({cause})"))?.map(drop)
 }
 
-pub fn withdraw(target: &Target, key: &str) {
-    target.editors().iter().for_each(|editor| drop(tell(editor, &Request::Withdraw { key: key.into() })));
+pub fn tell_all(target: &Target, request: &Request) {
+    target.editors().iter().for_each(|editor| drop(tell(editor, request)));
 }
 
 fn tell(editor: &EditorRecord, request: &Request) -> io::Result<Response> {

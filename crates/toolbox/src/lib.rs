@@ -25,6 +25,7 @@ use catalog::tools::catalog::{Catalog, Class};
 use catalog::tools::editor::Editor;
 use catalog::tools::inspect::Inspect;
 use catalog::tools::memory::Memory;
+use catalog::wire::Request;
 use catalog::{Action, Call, Effect, Error, Reply, Result, bail, limits, listing, manual};
 use link::Home;
 use serde_json::Value;
@@ -146,7 +147,12 @@ impl Toolbox {
 
     /// Keeps the batch with this key from being applied, if it still waits in the editor.
     pub fn withdraw(&self, key: &str) {
-        self.target().iter().for_each(|target| editors::withdraw(target, key));
+        self.target().iter().for_each(|target| editors::tell_all(target, &Request::Withdraw { key: key.into() }));
+    }
+
+    /// Lets other clients write again at once, and not only when the task has lapsed.
+    pub fn end_task(&self, task: &str) {
+        self.target().iter().for_each(|target| editors::tell_all(target, &Request::EndTask { task: task.into() }));
     }
 
     /// Fixes the project of all further calls. Without `--project`, it is the one around `dir`.

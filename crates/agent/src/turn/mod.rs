@@ -66,7 +66,10 @@ pub async fn run(
         scope.update(updates::title(&gist));
     }
     let mut turn = Turn { scope, entries, limits: asking::Limits::default() };
-    match turn.take(prompt).await {
+    let ended = turn.take(prompt).await;
+    let (toolbox, task) = (Arc::clone(&turn.scope.assistant.options.toolbox), turn.scope.task.clone());
+    tokio::task::spawn_blocking(move || toolbox.end_task(&task));
+    match ended {
         Ok(reason) => Ok(json!({"stopReason": reason, "_meta": updates::meta(json!({"task": turn.scope.task}))})),
         Err(fault) => {
             // The client shows the fault itself; this is for when the conversation is opened again.

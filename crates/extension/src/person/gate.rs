@@ -7,7 +7,7 @@ use catalog::{Action, Effect, Error, Result, error};
 
 use super::busy;
 use crate::activity::clients::Caller;
-use crate::serve::tasks;
+use crate::serve::{tasks, withdrawn};
 use crate::session::{session, state};
 
 /// How long a change waits before it is refused.
@@ -81,7 +81,7 @@ impl Claim {
 fn other_task(caller: &Caller, named: Option<&str>) -> Option<Error> {
     let Task { name, holder, lapses } = state(|task: &mut OpenTask| task.0.clone())?;
     let left = lapses.checked_duration_since(Instant::now())?;
-    (named != Some(&name) && !caller.continues(&holder)).then(|| {
+    (named != Some(&name) && !caller.continues(&holder) && !withdrawn::TASKS.has(&name)).then(|| {
         error!(
             EditorBusy,
             "another client, {}, is in the middle of the task \"{}\"; nothing was done. Call again: the task ends \

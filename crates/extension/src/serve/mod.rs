@@ -75,7 +75,8 @@ fn enqueue(request: Request, queue: &Sender<Queued>, mut interim: Interim) -> Re
         }
         Request::HandOver => (Work::HandOver, life::HAND_OVER_PATIENCE),
         Request::Confirm { client, operation } => (Work::Confirm { client, operation }, CONFIRM_PATIENCE),
-        Request::Withdraw { key } => return Ok(withdrawn::add(key)),
+        Request::Withdraw { key } => return Ok(withdrawn::KEYS.add(key)),
+        Request::EndTask { task } => return Ok(withdrawn::TASKS.add(task)),
     };
     let is_change = matches!(&work, Work::Call(call, ..) if Claim::of(&call.action) != Claim::Nothing);
     let (reply, answer) = mpsc::sync_channel(1);

@@ -101,6 +101,13 @@ impl Toolbox {
                 break;
             }
         }
+        if let Some(task) = ran
+            .iter()
+            .rev()
+            .find_map(|(command, outcome)| command.arguments["task"].as_str().filter(|_| outcome.is_ok()))
+        {
+            self.end_task(task);
+        }
         Ok(ran)
     }
 }

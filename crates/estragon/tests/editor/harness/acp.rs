@@ -10,13 +10,14 @@ use super::{Owned, PATIENCE, Project, program};
 
 /// Dropping it ends the agent as a crash would.
 pub struct Acp {
+    /// First, so that it is killed before its input closes.
+    _agent: Owned,
     input: ChildStdin,
     output: Receiver<Value>,
     requests: u64,
     pub session: String,
     /// All that the agent has sent since the latest prompt.
     pub heard: Vec<Value>,
-    _agent: Owned,
 }
 
 impl Project {
