@@ -202,7 +202,7 @@ mod tests {
 
     #[test]
     fn describe_takes_a_name_in_any_usual_form() {
-        assert_eq!(describe("inspect.tree"), describe("tree"));
+        assert_eq!(describe("inspect.status"), describe("status"));
         assert_eq!(describe("edit connect"), describe("connect"));
         assert!(describe("conect").unwrap_err().message.ends_with("did you mean \"connect\"?"));
     }
