@@ -107,6 +107,7 @@ fn particles_are_simulated(editor: &Editor) {
             .map(|colour| around(&picture, colour).map(|[left, _, right, _]| (left + right + 20) / 40 * 20))
     };
     assert_eq!([reached(1.6), reached(0.4), reached(3.0)], [[Some(160); 2], [Some(40); 2], [None; 2]]);
+    assert_has(&look(editor, json!({"time": 0.4, "nodes": ["Gpu"], "size": [64, 64]})).0, "framed on all that shows");
     editor.call("editor", json!({"action": "save"}));
     assert_eq!(editor.read("sparks.tscn"), saved);
     editor.edit(json!([{"op": "animate", "animation": "boom", "length": 3, "tracks": [{"path": "Gpu:emitting", "keys": [[0, false], [1, true]]}]},

@@ -89,18 +89,11 @@ pub fn wind_down(emitter: &Gd<Node>, seconds: f64) {
     emitter.clone().call("request_particles_process", vslice![seconds]);
 }
 
-/// Around the particles that `emitter` now has, in the world. A 2D one's has no depth.
+/// Around the particles that a 3D emitter now has, in the world. A 2D one is framed by its visibility rect, since the
+/// Compatibility renderer fails to read its particles back.
 pub fn extent(emitter: &Gd<Node>) -> Option<Aabb> {
-    let bounds = match emitter.clone().try_cast::<Node3D>() {
-        Ok(mut spatial) => spatial.get_global_transform() * spatial.call("capture_aabb", &[]).to::<Aabb>(),
-        Err(flat) => {
-            let mut flat = flat.try_cast::<godot::classes::GpuParticles2D>().ok()?;
-            let texture = flat.get_texture().map_or(1.0, |texture| texture.get_size().length() / 2.0);
-            super::timed::to_solid(
-                flat.get_global_transform() * flat.call("capture_rect", &[]).to::<Rect2>().grow(texture),
-            )
-        }
-    };
+    let mut spatial = emitter.clone().try_cast::<Node3D>().ok()?;
+    let bounds = spatial.get_global_transform() * spatial.call("capture_aabb", &[]).to::<Aabb>();
     // Particles that are not alive are parked at infinity.
     (bounds.is_finite() && bounds.size.length() < 1e5).then_some(bounds)
 }

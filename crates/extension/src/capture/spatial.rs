@@ -8,7 +8,7 @@ use godot::classes::{Camera3D, GeometryInstance3D, GridMap, Image, RenderingServ
 use godot::prelude::*;
 
 use super::{Stage, flat, in_world, picture_size, screen_size};
-use crate::engine::editor;
+use crate::engine::{editor, skins};
 use crate::scenes::Scene;
 use crate::sprites::pixels::Projection;
 
@@ -125,6 +125,11 @@ pub fn bounds(nodes: &[Gd<Node>]) -> Option<Aabb> {
         .filter(|it| it.is_visible_in_tree())
         .collect();
     let local = |node: &Gd<Node3D>| match node.clone().try_cast::<GeometryInstance3D>() {
+        Ok(_) if let Some(faces) = skins::posed_faces(&node.clone().upcast()) => {
+            let points: Vec<_> = faces.iter().map(Vector3::to_array).collect();
+            let [low, high] = geometry::polygon::bounds(&points).map(Vector3::from_array);
+            Some(Aabb::new(low, high - low))
+        }
         Ok(geometry) => Some(geometry.get_aabb())
             .filter(|bounds| bounds.size != Vector3::ZERO && !node.get_class().contains("Particles")),
         Err(node) => {

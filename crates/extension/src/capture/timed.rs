@@ -155,7 +155,7 @@ impl<'a> Cast<'a> {
     }
 }
 
-pub fn to_solid(rect: Rect2) -> Aabb {
+fn to_solid(rect: Rect2) -> Aabb {
     Aabb::new(Vector3::new(rect.position.x, rect.position.y, 0.0), Vector3::new(rect.size.x, rect.size.y, 0.0))
 }
 

@@ -131,6 +131,8 @@ pub fn page() -> Gd<ScrollContainer> {
     heading(&rows, "Edits");
     let tip = "After each edit, go to its scene and select what it changed.";
     check("Reveal the AI's Edits", tip, |it| &mut it.settings.reveal);
+    let tip = "When the AI looks at a moment of an animation, leave the playhead there.";
+    check("Playhead Follows the AI", tip, |it| &mut it.settings.playhead_follows);
     let tip = "A scene's first AI edit adds hidden metadata to its root, in the same undo step.\nThe AI can list the \
                marked scenes for a store's disclosure form.";
     check("Mark Scenes as AI-Edited", tip, |it| &mut it.settings.mark_scenes);

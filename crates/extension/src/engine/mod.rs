@@ -8,6 +8,7 @@ pub mod internals;
 pub mod language_server;
 pub mod log;
 pub mod scene_dock;
+pub mod skins;
 
 use godot::classes::{DisplayServer, EditorFileSystem, EditorInterface, EditorSelection, Engine};
 use godot::prelude::*;

@@ -191,7 +191,8 @@ fn faces(top: &Gd<Node>, body: &Gd<Node3D>) -> Vec<Vector3> {
     let meshes = engine::branch(top).into_iter().filter_map(mesh_of);
     let corners = |(mesh, node): (Gd<Mesh>, Gd<Node3D>)| {
         let way = into_body * node.get_global_transform();
-        mesh.get_faces().to_vec().into_iter().map(move |corner| way * corner)
+        let faces = engine::skins::posed_faces(&node.upcast()).unwrap_or_else(|| mesh.get_faces().to_vec());
+        faces.into_iter().map(move |corner| way * corner)
     };
     meshes.filter(|(_, node)| node.is_visible() || node.instance_id() == top.instance_id()).flat_map(corners).collect()
 }
