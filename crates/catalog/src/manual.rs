@@ -194,6 +194,12 @@ mod tests {
             ("collision from sprite", "op fit_collision"),
             ("play animation", "editor playhead"),
             ("reparent", "op move"),
+            ("tileset", "op tile_set"),
+            ("autotile terrain", "op tile_set"),
+            ("paint a tilemap", "op paint"),
+            ("mesh library", "op mesh_library"),
+            ("animation tree state machine", "op graph"),
+            ("visual shader", "op graph"),
             ("inherited scene", "editor new"),
         ] {
             assert!(search(query).starts_with(&format!("{title}:")), "{query}: {}", search(query));

@@ -68,6 +68,7 @@ async fn handle(Call { action, limit }: Call) -> Result<Reply> {
             Inspect::Tree(tree) => inspect::tree(&tree, limit),
             Inspect::Get(get) => inspect::get(&get),
             Inspect::Find(find) => inspect::find(&find, limit),
+            Inspect::Signals(signals) => crate::graphs::read::signals(&signals),
             Inspect::Settings(settings) => inspect::settings(&settings),
             Inspect::History(history) => inspect::history(&history),
             Inspect::Check(check) => crate::diagnose::check(check).await,

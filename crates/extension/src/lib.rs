@@ -15,6 +15,7 @@ mod dock;
 mod engine;
 mod files;
 mod game;
+mod graphs;
 mod inspect;
 mod jobs;
 mod journal;
@@ -25,6 +26,7 @@ mod scenes;
 mod serve;
 mod session;
 mod sprites;
+mod tiles;
 mod values;
 
 use godot::prelude::*;

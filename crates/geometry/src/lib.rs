@@ -3,6 +3,8 @@
 //! A polygon is a list of [`Point`]s whose last joins its first, with y pointing down as in Godot.
 
 pub mod cells;
+pub mod graph;
+pub mod lattice;
 pub mod mask;
 pub mod polygon;
 pub mod round;

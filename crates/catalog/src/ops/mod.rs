@@ -1,17 +1,21 @@
 //! The ops of an `edit` batch.
 
 mod files;
+mod graphs;
 mod methods;
 mod nodes;
 mod settings;
 mod sprites;
+mod tiles;
 mod timelines;
 
 pub use files::*;
+pub use graphs::*;
 pub use methods::*;
 pub use nodes::*;
 pub use settings::*;
 pub use sprites::*;
+pub use tiles::*;
 pub use timelines::*;
 
 entries! {
@@ -34,6 +38,10 @@ entries! {
         "sprite_frames" => SpriteFrames, Edit, rare, r#"{"node": "Hero/Sprite", "texture": "res://hero.png", "cell": [16, 16], "animations": {"idle": "0-3", "jump": {"frames": [8, 9], "fps": 6, "loop": false}}, "autoplay": "idle"}"#;
         "fit_collision" => FitCollision, Edit, rare, r#"{"node": "Hero", "shape": "capsule"}"#;
         "trace" => Trace, Edit, rare, r#"{"node": "Lake/Outline", "source": "Map", "seed": [120, 88]}"#;
+        "tile_set" => TileSet, Edit, rare, r#"{"node": "Ground", "texture": "res://tiles.png", "cell": [16, 16], "terrains": {"grass": {"blocks": [[0, 0, 3, 3]]}}, "tiles": {"0-2,8-10,16-18": {"collision": "full"}, "5": {"collision": "alpha", "one_way": true, "data": {"damage": 2}}}}"#;
+        "paint" => Paint, Edit, rare, r#"{"node": "Ground", "at": [0, 8], "legend": {"G": "grass", "=": 5}, "map": ["...==...", "GG....GG", "GGGGGGGG"]}"#;
+        "mesh_library" => MeshLibrary, Edit, rare, r#"{"node": "Grid", "path": "res://blocks.tres", "source": "res://blocks.tscn", "collision": "box"}"#;
+        "graph" => Graph, Edit, rare, r#"{"node": "Hero/Tree", "type": "StateMachine", "nodes": {"idle": {}, "move": {"type": "BlendSpace1D", "nodes": {"walk": {"at": 0}, "run": {"at": 1}}}}, "links": ["Start -> idle", {"from": "idle", "to": "move", "advance_condition": "moving", "xfade_time": 0.2}, "move -> idle"]}"#;
         "resource" => Resource, Edit, everyday, r#"{"path": "res://gold.tres", "type": "StandardMaterial3D", "props": {"albedo_color": "gold"}}"#;
         "write" => Write, Edit, everyday, r#"{"path": "res://coin.gd", "text": "extends Area2D\n"}"#;
         "patch" => Patch, Edit, everyday, r#"{"path": "res://player.gd", "old": "speed = 400", "new": "speed = 500"}"#;
@@ -54,6 +62,9 @@ impl Op {
                 | Self::Animate(Animate { player: None, path: Some(_), .. })
                 | Self::Retime(Retime { player: None, path: Some(_), .. })
                 | Self::SpriteFrames(SpriteFrames { node: None, .. })
+                | Self::TileSet(TileSet { node: None, .. })
+                | Self::MeshLibrary(MeshLibrary { node: None, .. })
+                | Self::Graph(Graph { node: None, .. })
                 | Self::Write(_)
                 | Self::Patch(_)
                 | Self::MoveFile(_)

@@ -9,6 +9,7 @@ entries! {
         "tree" => Tree, Read, everyday, r#"{"node": "Level", "depth": 2}"#;
         "get" => Get, Read, everyday, r#"{"node": "Coin", "props": ["position", "collision_layer"]}"#;
         "find" => Find, Read, everyday, r#"{"type": "Area2D", "group": "pickups"}"#;
+        "signals" => Signals, Read, rare, r#"{"node": "Level"}"#;
         "settings" => Settings, Read, everyday, r#"{"query": "viewport"}"#;
         "history" => History, Read, rare, "{}";
         "check" => Check, Read, everyday, r#"{"path": "res://main.tscn"}"#;
@@ -61,6 +62,9 @@ arguments! {
         /// Of an AnimationPlayer or AnimationLibrary, just this animation, with all its keys.
         #[schemars(extend("rare" = true))]
         animation: Option<String>,
+        /// Of a TileMapLayer or GridMap, just the cells in this rectangle, given as for `paint`.
+        #[schemars(extend("rare" = true))]
+        rect: Option<Vec<i16>>,
     }
 
     /// Nodes that match all that is given.
@@ -85,6 +89,14 @@ arguments! {
         /// Properties to print for each node found.
         #[serde(default)]
         props: Vec<String>,
+    }
+
+    /// A scene's signal connections as a graph, a line for each.
+    struct Signals {
+        /// The scene's path. Default: the open scene. It need not be open.
+        scene: Option<String>,
+        /// Only those that start or end in this branch.
+        node: Option<String>,
     }
 
     /// Changed project settings, input actions, autoloads; or all that match.

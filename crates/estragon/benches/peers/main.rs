@@ -8,6 +8,7 @@ mod harness;
 
 mod assistant;
 mod calls;
+mod cells;
 mod connecting;
 mod diagnostics;
 mod flood;
@@ -26,6 +27,7 @@ const SUITES: &[(&str, Suite)] = &[
     ("calls", calls::measure),
     ("nodes", nodes::measure),
     ("diagnostics", diagnostics::measure),
+    ("cells", cells::measure),
     ("keys", keys::measure),
     ("playing", playing::measure),
     ("connecting", connecting::measure),

@@ -2,6 +2,7 @@
 //!
 //! `ESTRAGON_SEED` and `ESTRAGON_ROUNDS` choose another run.
 
+mod tiles;
 mod timelines;
 
 use std::collections::BTreeMap;

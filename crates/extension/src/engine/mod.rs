@@ -4,6 +4,7 @@ pub mod buffers;
 pub mod classes;
 pub mod dialogs;
 pub mod exits;
+pub mod graph_editors;
 pub mod internals;
 pub mod language_server;
 pub mod log;

@@ -7,9 +7,9 @@ use godot::prelude::*;
 use serde_json::json;
 
 use crate::animation::describe::{self, Holder};
-use crate::engine;
 use crate::scenes::Scene;
 use crate::sprites::frames;
+use crate::{engine, graphs, tiles};
 
 fn sprite_frames_of(object: &Gd<Object>) -> Option<Gd<SpriteFrames>> {
     let is_sprite = object.get_class().begins_with("AnimatedSprite");
@@ -19,6 +19,7 @@ fn sprite_frames_of(object: &Gd<Object>) -> Option<Gd<SpriteFrames>> {
 /// Whether [`ops`] tells what this property holds.
 pub fn covers(object: &Gd<Object>, property: &str) -> bool {
     match property {
+        _ if tiles::read::covers(object, property) || graphs::read::covers(object, property) => true,
         "sprite_frames" | "animations" => sprite_frames_of(object).is_some(),
         name if name.starts_with("libraries") => object.is_class("AnimationPlayer"),
         "_data" => object.is_class("AnimationLibrary"),
@@ -43,6 +44,8 @@ pub fn ops(object: &Gd<Object>, scene: Option<&Scene>, request: &Get) -> Result<
     if let Some(scene) = scene {
         lines.extend(describe::lifetimes_of(scene, &object.clone().cast()));
     }
+    lines.extend(tiles::read::ops(object, scene, request)?);
+    lines.extend(graphs::read::ops(object, scene));
     if let Some(frames) = sprite_frames_of(object) {
         let mut op = json!({"op": "sprite_frames"});
         if let Some(scene) = scene {

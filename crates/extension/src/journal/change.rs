@@ -34,6 +34,7 @@ pub enum Change {
         before: properties::Snapshot,
         after: properties::Snapshot,
     },
+    Cells(super::cells::Stroke),
     Attach(Placement),
     Detach(Placement),
     /// A node that only the undone step holds.
@@ -138,6 +139,7 @@ impl Change {
                 object.call(*method, arguments);
             }
             Self::State { object, before, after } => properties::restore(object, direction.ends(&*before, &*after).1),
+            Self::Cells(stroke) => stroke.replay(direction),
             Self::Attach(placement) if is_undo => placement.detach(),
             Self::Detach(placement) if !is_undo => placement.detach(),
             Self::Attach(placement) | Self::Detach(placement) => placement.attach(),
@@ -170,6 +172,7 @@ impl Change {
             | Self::Restore { object, .. }
             | Self::Call { object, .. }
             | Self::State { object, .. } => Some(object),
+            Self::Cells(stroke) => Some(&stroke.object),
             _ => None,
         }
     }

@@ -3,6 +3,7 @@
 //! Each primitive here applies a change at once and records it. A batch that fails replays the record
 //! backwards; one that succeeds hands it to the editor's history as one [`history::Step`].
 
+pub mod cells;
 mod change;
 pub mod history;
 mod shared;

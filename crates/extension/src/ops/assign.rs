@@ -87,11 +87,9 @@ pub fn changeable<T: Inherits<Resource>>(
     label: &str,
 ) -> Result<(Gd<T>, Option<Gd<Resource>>)> {
     let (scene, resource) = (batch.scene().ok(), resource.clone().upcast::<Resource>());
-    let holder = Holder { object: resource.clone().upcast(), label: label.into(), file: within };
     let mut assigner = Assigner { journal: &mut batch.journal, scene: scene.as_ref(), warnings: Vec::new() };
-    let (own, file) = assigner.changeable(&resource, &holder, label)?;
+    let (own, file) = assigner.own(&resource, within, label)?;
     assigner.warnings.into_iter().for_each(|warning| batch.warn(warning));
-    file.as_ref().inspect(|file| batch.journal.touch(file));
     Ok((own.cast(), file))
 }
 
@@ -298,6 +296,19 @@ impl Assigner<'_> {
             holder = Holder { object: own.upcast(), file, ..holder };
         }
         Ok((holder.object, holder.file))
+    }
+
+    /// See [`changeable`].
+    pub fn own(
+        &mut self,
+        resource: &Gd<Resource>,
+        within: Option<Gd<Resource>>,
+        label: &str,
+    ) -> Result<(Gd<Resource>, Option<Gd<Resource>>)> {
+        let holder = Holder { object: resource.clone().upcast(), label: label.into(), file: within };
+        let (own, file) = self.changeable(resource, &holder, label)?;
+        file.as_ref().inspect(|file| self.journal.touch(file));
+        Ok((own, file))
     }
 
     /// `resource`, or a copy if changes to it would not be saved; and the file that will store it.

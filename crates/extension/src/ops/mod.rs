@@ -6,6 +6,7 @@ mod batch;
 pub mod build;
 pub mod connections;
 mod files;
+pub mod held;
 mod instances;
 mod links;
 mod methods;
@@ -56,6 +57,10 @@ fn apply(batch: &mut Batch, op: &Op) -> Result<()> {
         Op::SpriteFrames(op) => sprites::frames::sprite_frames(batch, op),
         Op::FitCollision(op) => sprites::collision::fit_collision(batch, op),
         Op::Trace(op) => sprites::trace::trace(batch, op),
+        Op::TileSet(op) => crate::tiles::set::tile_set(batch, op),
+        Op::Paint(op) => crate::tiles::paint::paint(batch, op),
+        Op::MeshLibrary(op) => crate::tiles::library::mesh_library(batch, op),
+        Op::Graph(op) => crate::graphs::edit::graph(batch, op),
         Op::Resource(op) => files::resource(batch, op),
         Op::Write(op) => files::write(batch, op),
         Op::Patch(op) => files::patch(batch, op),
