@@ -389,7 +389,7 @@ fn size(graph: &Graph, item: &Item) -> Point {
         Form::Shader(_) if item.is_fixed() => [240.0, 60.0 + 30.0 * rows()],
         Form::Shader(_) if is("Expression") => [420.0, 380.0 + 40.0 * rows()],
         Form::Shader(_) if is("Texture") || is("Curve") => [320.0, 300.0 + 35.0 * rows()],
-        Form::Shader(_) if is("Parameter") => [300.0, 260.0],
+        Form::Shader(_) if is("Parameter") => [300.0, 340.0],
         Form::Shader(_) => [280.0, 130.0 + 35.0 * rows()],
         Form::Tree => [title.max(220.0), 150.0 + 40.0 * rows()],
         _ => [title.max(120.0), 70.0],
