@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::Props;
 
 arguments! {
-    /// Make or change a node graph: an AnimationTree's state machine, blend tree or blend space, or a VisualShader.
+    /// Make or change a graph: a visual shader, or an AnimationTree's state machine, blend tree or blend space.
     ///
     /// What is not named is kept, and new nodes are laid out beside what they connect to. A transition or link that
     /// the editor cannot draw is refused. `inspect get` prints a graph in this form.
