@@ -8,6 +8,8 @@ pub const LARGEST_REPLY_BYTES: usize = 960 * 1024;
 pub const REQUEST_BYTES: usize = 32 * 1024 * 1024;
 /// Ops in one batch.
 pub const OPS: usize = 50_000;
+/// Nodes or MultiMesh items that one `generate` op makes.
+pub const GENERATED_ITEMS: usize = 100_000;
 /// Bytes of a text file that is read, searched or patched.
 pub const TEXT_FILE_BYTES: u64 = 64 * 1024 * 1024;
 /// Pixels along one side of a picture.

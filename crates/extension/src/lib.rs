@@ -16,6 +16,7 @@ mod engine;
 mod files;
 mod game;
 mod graphs;
+mod generators;
 mod inspect;
 mod jobs;
 mod journal;

@@ -26,13 +26,19 @@ pub fn node_paths(source: &str) -> Vec<(usize, String)> {
     lines.into_iter().zip(paths.iter().map(|path| path.as_str().to_owned())).collect()
 }
 
+/// A comment, a string, or a word, which is captured.
+static WORD: LazyLock<Regex> = LazyLock::new(|| {
+    let strings = r#"""" (?s: [^\\] | \\. )*? """ | ''' (?s: [^\\] | \\. )*? ''' | " (?s: [^"\\] | \\. )* " | ' (?s: [^'\\] | \\. )* '"#;
+    Regex::new(&format!(r"(?x) \#[^\n]* | {strings} | (@?\w+)")).expect("valid")
+});
+
 /// The words of a script's code, with the `@` of an annotation. Comments and strings are passed over.
 pub fn identifiers(source: &str) -> impl Iterator<Item = &str> {
-    static WORD: LazyLock<Regex> = LazyLock::new(|| {
-        let strings = r#"""" (?s: [^\\] | \\. )*? """ | ''' (?s: [^\\] | \\. )*? ''' | " (?s: [^"\\] | \\. )* " | ' (?s: [^'\\] | \\. )* '"#;
-        Regex::new(&format!(r"(?x) \#[^\n]* | {strings} | (@?\w+)")).expect("valid")
-    });
     WORD.captures_iter(source).filter_map(|found| Some(found.get(1)?.as_str()))
+}
+
+pub fn has_comment(source: &str) -> bool {
+    WORD.find_iter(source).any(|token| token.as_str().starts_with('#'))
 }
 
 /// Whether it runs in the editor.

@@ -233,6 +233,14 @@ impl ResPath {
         Self { res: format!("{}.{extension}", self.res), file: self.file.with_added_extension(extension) }
     }
 
+    /// The file that it is a companion of, or else itself.
+    pub fn without_companion(&self) -> Self {
+        match self.res.rsplit_once('.').filter(|_| self.is_companion()) {
+            Some((main, _)) => Self { res: main.into(), file: self.file.with_extension("") },
+            None => self.clone(),
+        }
+    }
+
     /// Its `uid://…`, from its header or its companion. A binary resource's is not read.
     pub fn uid(&self) -> Option<String> {
         let lines = |path: &Self| std::fs::File::open(&path.file).map(|file| BufReader::new(file.take(4096)).lines());

@@ -1,7 +1,9 @@
 //! The ops of an `edit` batch.
 
+mod assets;
 mod files;
 mod graphs;
+mod generators;
 mod methods;
 mod nodes;
 mod settings;
@@ -9,8 +11,10 @@ mod sprites;
 mod tiles;
 mod timelines;
 
+pub use assets::*;
 pub use files::*;
 pub use graphs::*;
+pub use generators::*;
 pub use methods::*;
 pub use nodes::*;
 pub use settings::*;
@@ -46,6 +50,9 @@ entries! {
         "write" => Write, Edit, everyday, r#"{"path": "res://coin.gd", "text": "extends Area2D\n"}"#;
         "patch" => Patch, Edit, everyday, r#"{"path": "res://player.gd", "old": "speed = 400", "new": "speed = 500"}"#;
         "move_file" => MoveFile, Edit, rare, r#"{"path": "res://coin.gd", "to": "res://pickups/coin.gd"}"#;
+        "generate" => Generate, Edit, rare, r#"{"pattern": "ring", "count": 8, "radius": 120, "from": [320, 180], "name": "Coins", "item": {"instance": "res://coin.tscn"}, "each": {"worth": "1 + i"}}"#;
+        "import" => Import, Edit, rare, r#"{"source": "/home/me/Downloads/theme.ogg", "path": "res://music/", "options": {"loop": true}, "credit": {"title": "Theme", "link": "https://example.org/theme", "licence": "CC0"}}"#;
+        "credits" => Credits, Edit, rare, r#"{"path": "res://CREDITS.md"}"#;
         "setting" => Setting, Edit, everyday, r#"{"name": "display/window/size/viewport_width", "value": 640}"#;
         "input" => Input, Edit, everyday, r#"{"name": "jump", "events": ["Space", "joy:a"]}"#;
         "autoload" => Autoload, Edit, everyday, r#"{"name": "Score", "path": "res://score.gd"}"#;
@@ -53,6 +60,14 @@ entries! {
 }
 
 impl Op {
+    /// It may come as JSON text.
+    pub fn from_json(json: &serde_json::Value) -> crate::Result<Self> {
+        match json.as_str().map(serde_json::from_str) {
+            Some(Ok(from_text)) => Self::decode(&from_text),
+            _ => Self::decode(json),
+        }
+    }
+
     /// Whether it works on a scene's nodes, which puts its batch in that scene's undo history.
     pub fn needs_scene(&self) -> bool {
         !matches!(
@@ -65,6 +80,8 @@ impl Op {
                 | Self::TileSet(TileSet { node: None, .. })
                 | Self::MeshLibrary(MeshLibrary { node: None, .. })
                 | Self::Graph(Graph { node: None, .. })
+                | Self::Import(_)
+                | Self::Credits(_)
                 | Self::Write(_)
                 | Self::Patch(_)
                 | Self::MoveFile(_)

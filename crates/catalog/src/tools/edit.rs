@@ -56,11 +56,8 @@ impl Edit {
         if ops.len() > limits::OPS {
             bail!(TooLarge, "a batch holds at most {} ops; split it, and join the parts with \"task\"", limits::OPS);
         }
-        let decode_op = |op: &Value| match op.as_str().map(serde_json::from_str) {
-            Some(Ok(from_text)) => Op::decode(&from_text),
-            _ => Op::decode(op),
-        };
-        let numbered = ops.iter().zip(1..).map(|(op, n)| decode_op(op).map_err(|error| error.at(format!("op {n}"))));
+        let numbered =
+            ops.iter().zip(1..).map(|(op, n)| Op::from_json(op).map_err(|error| error.at(format!("op {n}"))));
         Ok(Self { ops: numbered.collect::<Result<_>>()?, batch })
     }
 

@@ -47,7 +47,25 @@ impl FileChange {
             return Err(error);
         }
         change.is_rollback = false;
+        // An import writes its settings again in its own way.
+        if path.is_companion() {
+            change.after = path.read()?;
+        }
         Ok((change, checkpoint))
+    }
+
+    /// For a new file that Godot has written on the batch's behalf.
+    pub fn adopt(path: &ResPath) -> Result<Self> {
+        let (made_folders, companions) = (Vec::new(), Vec::new());
+        Ok(Self {
+            path: path.clone(),
+            before: None,
+            after: path.read()?,
+            modified_before: None,
+            made_folders,
+            companions,
+            is_rollback: false,
+        })
     }
 
     /// Leaves the file alone, and says why, if that would lose or break something.

@@ -9,7 +9,7 @@ use project::ResPath;
 
 use super::outside;
 use crate::engine::log;
-use crate::session::session;
+use crate::session::{session, state};
 
 /// A file that exists, by any spelling of its path.
 pub fn existing(given: &str) -> Result<ResPath> {
@@ -35,8 +35,26 @@ pub fn cached(path: &str) -> Option<Gd<Resource>> {
     ResourceLoader::singleton().get_cached_ref(path)
 }
 
+#[derive(Default)]
+struct Lent(std::collections::HashMap<String, Gd<Resource>>);
+
+/// A value that stands for a resource with no path, in the ops that another op expands into.
+pub fn lend(resource: &Gd<Resource>) -> serde_json::Value {
+    let name = format!("lent://{}", resource.instance_id());
+    state(|lent: &mut Lent| lent.0.insert(name.clone(), resource.clone()));
+    serde_json::json!({"$resource": name})
+}
+
+/// Call it at the end of a batch.
+pub fn take_back_lent() {
+    state(|lent: &mut Lent| lent.0.clear());
+}
+
 /// The resource as the editor holds it, after any change on disk. `res://a.tscn::id` names an inline one.
 pub fn resource(given: &str) -> Result<Gd<Resource>> {
+    if let Some(lent) = state(|lent: &mut Lent| lent.0.get(given).cloned()) {
+        return Ok(lent);
+    }
     let (file, inner) = given.split_once("::").map_or((given, None), |(file, inner)| (file, Some(inner)));
     let path = existing(file)?;
     if crate::engine::is_editor() {
@@ -80,7 +98,7 @@ pub fn dependencies(file: &str) -> Vec<String> {
 pub fn require_no_cycle(resource: &Gd<Resource>, user: &str) -> Result<()> {
     let (mut open, mut seen) = (vec![resource.get_path().to_string()], std::collections::HashSet::new());
     while let Some(path) = open.pop() {
-        if path == user {
+        if path == user && !user.is_empty() {
             bail!(BadRequest, "{} is or uses {user}, which cannot hold itself", resource.get_path());
         }
         if [".tscn", ".scn", ".tres", ".res"].iter().any(|kind| path.ends_with(kind)) && seen.insert(path.clone()) {

@@ -33,6 +33,8 @@ pub fn is_ignored(path: &ResPath) -> bool {
 
 /// `paths` were written or removed.
 pub fn refresh(paths: &[ResPath]) -> Result<()> {
+    // New import settings change the file that they are for.
+    let paths: Vec<_> = paths.iter().map(ResPath::without_companion).collect();
     let paths: Vec<_> = paths.iter().filter(|path| !is_ignored(path)).collect();
     // All names first, so that a script finds the class that another of these declares.
     register(&paths);
@@ -40,7 +42,10 @@ pub fn refresh(paths: &[ResPath]) -> Result<()> {
     let (imported, native): (Vec<_>, Vec<_>) =
         paths.into_iter().filter(|path| path.exists()).partition(|path| is_imported(path));
     let imported: Vec<_> = imported.into_iter().filter(|path| is_folder_known(path)).collect();
-    if !imported.is_empty() {
+    // An import ends like a scan.
+    if history::is_replaying() {
+        imported.iter().for_each(|path| outside::look_again(path));
+    } else if !imported.is_empty() {
         filesystem().reimport_files(&imported.iter().map(|path| GString::from(path.as_str())).collect());
     }
     native.into_iter().try_for_each(reload)

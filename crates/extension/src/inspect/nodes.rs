@@ -90,8 +90,14 @@ pub fn get(request: &Get) -> Result<Reply> {
         let unsaved = if crate::journal::unsaved::resources().contains(&resource) { ", unsaved" } else { "" };
         let title = format!("{} ({}{unsaved})", resource.get_path(), classes::name_of(&resource));
         let object = resource.upcast();
-        let lines =
-            [vec![title], values_of(&object, None, path, &request.props)?, authored::ops(&object, None, request)?];
+        let file = load::existing(path).ok().filter(|_| request.props.is_empty());
+        let asset = file.map(|file| crate::ops::assets::describe(&file)).unwrap_or_default();
+        let lines = [
+            vec![title],
+            asset,
+            values_of(&object, None, path, &request.props)?,
+            authored::ops(&object, None, request)?,
+        ];
         return Ok(Reply::lines(lines.concat()));
     }
     let reading = tabs::read(request.scene.as_deref().or(path.filter(is_scene)))?;

@@ -165,6 +165,12 @@ impl Journal {
         Ok(checkpoint)
     }
 
+    /// Takes charge of a new file that Godot has written on this batch's behalf.
+    pub fn adopt_file(&mut self, path: &ResPath) -> Result<()> {
+        self.changes.push(Change::File(FileChange::adopt(path)?));
+        Ok(())
+    }
+
     /// Whether this batch wrote `path`, so that the caller knows what it holds.
     pub fn has_written(&self, path: &ResPath) -> bool {
         self.changes.iter().any(|change| matches!(change, Change::File(file) if file.path == *path))

@@ -140,7 +140,7 @@ impl Assigner<'_> {
     fn set_in_any_order(&mut self, holder: &Holder, props: &[(&String, &Value)]) -> Result<()> {
         let mut unsettled = Vec::new();
         for (index, (name, json)) in props.iter().enumerate() {
-            match self.set(holder, &name.split(':').collect::<Vec<_>>(), json) {
+            match self.set(holder, &nested::steps(name), json) {
                 Ok(Outcome::Held) => {}
                 Err(error) if error.code != Code::NotFound => return Err(error),
                 first => unsettled.push((index, first)),
@@ -148,7 +148,7 @@ impl Assigner<'_> {
         }
         for (index, first) in unsettled {
             let (name, json) = props[index];
-            let second = (props.len() > 1).then(|| self.set(holder, &name.split(':').collect::<Vec<_>>(), json));
+            let second = (props.len() > 1).then(|| self.set(holder, &nested::steps(name), json));
             let last = match (first, second) {
                 // The second try found the value that the first had been adjusted to.
                 (first @ Ok(Outcome::Adjusted(_)), Some(Ok(Outcome::Refused(_)))) | (first, None) => first,

@@ -129,9 +129,8 @@ fn restore_files(journal: &mut Journal, backup: &Backup) -> Result<Plan> {
         let path = session.project.resolve(path)?;
         let is_same = path.read_if_exists()?.is_some_and(|bytes| project::hash(&bytes) == *hash);
         // Godot writes a companion again by itself, as long as its file is there.
-        let is_spare = path.is_companion()
-            && !backup.files.contains_key(path.as_str().rsplit_once('.').map_or("", |(main, _)| main))
-            && !path.exists();
+        let is_spare =
+            path.is_companion() && !backup.files.contains_key(path.without_companion().as_str()) && !path.exists();
         if (!is_same || scenes::has_unsaved(&path)?) && !is_spare {
             waiting.push((session.checkpoints.content(hash)?, path));
         }

@@ -15,6 +15,27 @@ use crate::scenes::{Scene, tabs};
 use crate::values::properties;
 
 pub fn add(batch: &mut Batch, op: &Add) -> Result<()> {
+    let (scene, made) = (batch.scene()?, add_branch(batch, op)?);
+    batch.say(|| {
+        let line = |(node, spec): &(Gd<Node>, &Add)| {
+            format!("added {}{}", describe(&scene, node), held(&scene, node, &spec.props))
+        };
+        let rest = made
+            .len()
+            .checked_sub(8)
+            .filter(|more| *more > 0)
+            .map(|more| format!("added {more} more under {}", scene.path_of(&made[0].0)));
+        made.iter().take(8).map(line).chain(rest).collect::<Vec<_>>().join("\n")
+    });
+    Ok(())
+}
+
+/// For an op that expands into many, and words its own line. Returns the top node.
+pub fn add_quietly(batch: &mut Batch, op: &Add) -> Result<Gd<Node>> {
+    Ok(add_branch(batch, op)?.swap_remove(0).0)
+}
+
+fn add_branch<'a>(batch: &mut Batch, op: &'a Add) -> Result<Vec<(Gd<Node>, &'a Add)>> {
     let scene = batch.scene()?;
     let parent = scene.stored_node(op.parent.as_deref().unwrap_or("."))?;
     batch.expose(&parent)?;
@@ -47,18 +68,7 @@ pub fn add(batch: &mut Batch, op: &Add) -> Result<()> {
     for (node, spec) in &made {
         fill(batch, &scene, node, &spec.props, &spec.groups)?;
     }
-    batch.say(|| {
-        let line = |(node, spec): &(Gd<Node>, &Add)| {
-            format!("added {}{}", describe(&scene, node), held(&scene, node, &spec.props))
-        };
-        let rest = made
-            .len()
-            .checked_sub(8)
-            .filter(|more| *more > 0)
-            .map(|more| format!("added {more} more under {}", scene.path_of(&top)));
-        made.iter().take(8).map(line).chain(rest).collect::<Vec<_>>().join("\n")
-    });
-    Ok(())
+    Ok(made)
 }
 
 /// For an op that makes a node on its way: an empty one, last under `parent`.

@@ -1,8 +1,9 @@
 //! The `edit` tool: a batch of ops, applied wholly or not at all.
 
+pub mod assets;
 pub mod assign;
 pub mod backups;
-mod batch;
+pub mod batch;
 pub mod build;
 pub mod connections;
 mod files;
@@ -37,7 +38,7 @@ use crate::serve::tasks;
 use crate::session::state;
 use crate::sprites;
 
-fn apply(batch: &mut Batch, op: &Op) -> Result<()> {
+pub fn apply(batch: &mut Batch, op: &Op) -> Result<()> {
     match op {
         Op::Add(op) => build::add(batch, op),
         Op::Set(op) => reset::following(batch, op, build::set),
@@ -65,6 +66,9 @@ fn apply(batch: &mut Batch, op: &Op) -> Result<()> {
         Op::Write(op) => files::write(batch, op),
         Op::Patch(op) => files::patch(batch, op),
         Op::MoveFile(op) => files::move_file(batch, op),
+        Op::Generate(op) => crate::generators::generate(batch, op),
+        Op::Import(op) => assets::import(batch, op),
+        Op::Credits(op) => assets::credits(batch, op),
         Op::Setting(op) => settings::setting(batch, op),
         Op::Input(op) => settings::input(batch, op),
         Op::Autoload(op) => settings::autoload(batch, op),
@@ -151,6 +155,7 @@ fn transact(edit: &Edit, scene: Option<Scene>, edits_scene: bool) -> Result<Repl
         batch.journal.save_settings()?;
         Ok(plan)
     }));
+    crate::files::load::take_back_lent();
     let errors = log::errors_since(cursor);
     let (journal, scene, report) = batch.finish(&errors, !matches!(prepared, Ok(Ok(_))));
     let plan = match prepared.unwrap_or_else(|panic| Err(tasks::from_panic(&*panic))) {

@@ -7,6 +7,20 @@ use super::kind::{Kind, type_name};
 use super::properties;
 use crate::engine;
 
+/// The steps of a nested name. The colon in a tile's coordinates, as in `3:1/0/terrain`, is not between two.
+pub fn steps(name: &str) -> Vec<&str> {
+    let is_number = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
+    let (mut steps, mut start) = (Vec::new(), 0);
+    for (at, _) in name.match_indices(':') {
+        if !(is_number(&name[start..at]) && name[at + 1..].split_once('/').is_some_and(|(row, _)| is_number(row))) {
+            steps.push(&name[start..at]);
+            start = at + 1;
+        }
+    }
+    steps.push(&name[start..]);
+    steps
+}
+
 /// One step into a list, a dictionary or a vector-like value.
 pub struct Part {
     pub value: Variant,
@@ -73,7 +87,7 @@ impl Part {
 pub fn get(object: &Gd<Object>, label: &str, name: &str) -> Result<(Variant, Kind)> {
     let mut reached = (object.to_variant(), Kind::Any);
     let mut label = label.to_owned();
-    for step in name.split(':') {
+    for step in steps(name) {
         reached = match engine::object::<Object>(&reached.0) {
             Some(object) => {
                 let property =
@@ -89,7 +103,7 @@ pub fn get(object: &Gd<Object>, label: &str, name: &str) -> Result<(Variant, Kin
 
 /// Like [`get`], without the cost of wording an error for each of many objects.
 pub fn get_if_there(object: &Gd<Object>, name: &str) -> Option<(Variant, Kind)> {
-    let first = name.split(':').next()?;
+    let first = steps(name)[0];
     let is_there = properties::of_class(object).contains_key(first) || first == "script" || !object.get(first).is_nil();
     is_there.then(|| get(object, "", name).ok())?
 }
