@@ -18,6 +18,7 @@ pub mod ops;
 pub mod outline;
 mod permissions;
 pub mod playtest;
+pub mod presets;
 pub mod prompts;
 mod reply;
 mod time;

@@ -70,6 +70,8 @@ async fn handle(Call { action, limit }: Call) -> Result<Reply> {
             Inspect::Find(find) => inspect::find(&find, limit),
             Inspect::Signals(signals) => crate::graphs::read::signals(&signals),
             Inspect::Settings(settings) => inspect::settings(&settings),
+            Inspect::Resources(resources) => inspect::resources(&resources),
+            Inspect::Layout(layout) => crate::looks::screen::inspect(&layout).await,
             Inspect::History(history) => inspect::history(&history),
             Inspect::Check(check) => crate::diagnose::check(check).await,
             Inspect::Uses(uses) => crate::diagnose::uses(&uses),

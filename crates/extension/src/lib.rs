@@ -20,6 +20,7 @@ mod generators;
 mod inspect;
 mod jobs;
 mod journal;
+mod looks;
 mod ops;
 mod person;
 mod plugin;

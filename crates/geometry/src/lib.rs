@@ -6,6 +6,7 @@ pub mod cells;
 pub mod graph;
 pub mod lattice;
 pub mod mask;
+pub mod outlines;
 pub mod patterns;
 pub mod polygon;
 pub mod round;

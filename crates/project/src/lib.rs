@@ -6,8 +6,8 @@
 pub mod archive;
 pub mod backup;
 mod checkpoints;
-pub mod diff;
 pub mod credits;
+pub mod diff;
 mod disk;
 pub mod gdscript;
 pub mod guard;
@@ -20,6 +20,7 @@ pub mod reports;
 pub mod rewrite;
 pub mod search;
 pub mod text;
+pub mod translations;
 mod watch;
 
 pub use checkpoints::{Checkpoint, Checkpoints};

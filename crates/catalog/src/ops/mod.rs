@@ -4,6 +4,7 @@ mod assets;
 mod files;
 mod graphs;
 mod generators;
+mod looks;
 mod methods;
 mod nodes;
 mod settings;
@@ -15,6 +16,7 @@ pub use assets::*;
 pub use files::*;
 pub use graphs::*;
 pub use generators::*;
+pub use looks::*;
 pub use methods::*;
 pub use nodes::*;
 pub use settings::*;
@@ -50,11 +52,17 @@ entries! {
         "write" => Write, Edit, everyday, r#"{"path": "res://coin.gd", "text": "extends Area2D\n"}"#;
         "patch" => Patch, Edit, everyday, r#"{"path": "res://player.gd", "old": "speed = 400", "new": "speed = 500"}"#;
         "move_file" => MoveFile, Edit, rare, r#"{"path": "res://coin.gd", "to": "res://pickups/coin.gd"}"#;
+        "layout" => Layout, Edit, rare, r#"{"node": "HUD/Score", "preset": "top_right", "margin": 16}"#;
+        "theme" => Theme, Edit, rare, r##"{"path": "res://ui.tres", "node": "Menu", "type": "Button", "colors": {"font_color": "gold"}, "styles": {"normal": {"bg_color": "#224", "corner_radius": 6}}}"##;
+        "shape" => Shape, Edit, rare, r#"{"name": "Star", "outline": {"star": 5, "radius": [40, 16]}, "fill": ["gold", "orange"], "collision": "area", "props": {"position": [200, 100]}}"#;
         "generate" => Generate, Edit, rare, r#"{"pattern": "ring", "count": 8, "radius": 120, "from": [320, 180], "name": "Coins", "item": {"instance": "res://coin.tscn"}, "each": {"worth": "1 + i"}}"#;
         "import" => Import, Edit, rare, r#"{"source": "/home/me/Downloads/theme.ogg", "path": "res://music/", "options": {"loop": true}, "credit": {"title": "Theme", "link": "https://example.org/theme", "licence": "CC0"}}"#;
         "credits" => Credits, Edit, rare, r#"{"path": "res://CREDITS.md"}"#;
         "setting" => Setting, Edit, everyday, r#"{"name": "display/window/size/viewport_width", "value": 640}"#;
         "input" => Input, Edit, everyday, r#"{"name": "jump", "events": ["Space", "joy:a"]}"#;
+        "layers" => Layers, Edit, rare, r#"{"kind": "2d_physics", "names": {"1": "World", "2": "Player"}}"#;
+        "bus" => Bus, Edit, rare, r#"{"name": "Music", "volume_db": -6, "effects": [{"new": "AudioEffectReverb"}]}"#;
+        "translate" => Translate, Edit, rare, r#"{"messages": {"PLAY": {"en": "Play", "fr": "Jouer"}}}"#;
         "autoload" => Autoload, Edit, everyday, r#"{"name": "Score", "path": "res://score.gd"}"#;
     }
 }
@@ -80,6 +88,10 @@ impl Op {
                 | Self::TileSet(TileSet { node: None, .. })
                 | Self::MeshLibrary(MeshLibrary { node: None, .. })
                 | Self::Graph(Graph { node: None, .. })
+                | Self::Theme(Theme { node: None, .. })
+                | Self::Layers(_)
+                | Self::Bus(_)
+                | Self::Translate(_)
                 | Self::Import(_)
                 | Self::Credits(_)
                 | Self::Write(_)

@@ -11,6 +11,8 @@ entries! {
         "find" => Find, Read, everyday, r#"{"type": "Area2D", "group": "pickups"}"#;
         "signals" => Signals, Read, rare, r#"{"node": "Level"}"#;
         "settings" => Settings, Read, everyday, r#"{"query": "viewport"}"#;
+        "resources" => Resources, Read, rare, r#"{"type": "Material"}"#;
+        "layout" => Layout, Read, rare, r#"{"scene": "res://menu.tscn", "screen": [390, 844]}"#;
         "history" => History, Read, rare, "{}";
         "check" => Check, Read, everyday, r#"{"path": "res://main.tscn"}"#;
         "uses" => Uses, Read, everyday, r#"{"path": "res://coin.tscn"}"#;
@@ -103,6 +105,27 @@ arguments! {
     struct Settings {
         /// Words that the setting's name must hold. With it, unchanged settings show too.
         query: Option<String>,
+    }
+
+    /// The project's resources by class, and the built-in presets: themes, materials, environments, particles.
+    ///
+    /// A preset's `builtin://…` name is a value like any resource's path, and makes a new inline copy. It is also a
+    /// class for `{"new": …}` and for the resource op.
+    struct Resources {
+        /// Only this class and its subclasses, such as `Texture2D`.
+        r#type: Option<String>,
+        /// Words that the path must hold.
+        query: Option<String>,
+    }
+
+    /// Where UI controls end up at a screen size, and which are clipped or overlap.
+    ///
+    /// It follows the project's stretch settings, and works without a window.
+    struct Layout {
+        /// The scene's path. Default: the open scene. It need not be open.
+        scene: Option<String>,
+        /// The window's `[width, height]`. Default: the project's viewport.
+        screen: Option<[u32; 2]>,
     }
 
     /// Undo steps and file checkpoints.

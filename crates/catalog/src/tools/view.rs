@@ -68,6 +68,9 @@ arguments! {
         /// Like `points`, joined into an outline.
         #[schemars(extend("rare" = true))]
         polygon: Option<Value>,
+        /// Show the game's window at this `[width, height]`, and report clipped and overlapping controls.
+        #[schemars(extend("rare" = true))]
+        screen: Option<[u32; 2]>,
         /// Which world to show of a scene that has both. Default: 3D if it has 3D nodes.
         #[schemars(extend("rare" = true))]
         world: Option<Dimension>,

@@ -25,6 +25,7 @@ mod importing;
 mod inspecting;
 mod level;
 mod life_cycle;
+mod looks;
 mod main_job;
 mod memory;
 mod methods;

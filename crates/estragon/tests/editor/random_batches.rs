@@ -49,7 +49,7 @@ impl Dice {
         let (number, class) =
             (self.rng.i32(1..90), self.pick(&["Node2D", "Sprite2D", "Area2D", "Label", "Node3D", "VBoxContainer"]));
         let folder = self.pick(&["", "sub/", "sub/deep/"]);
-        match self.rng.u32(..25) {
+        match self.rng.u32(..30) {
             0 | 1 => {
                 json!({"op": "add", "parent": node, "name": self.name("N"), "type": class, "groups": ["new"], "index": 0, "children": [
                 {"type": "CollisionShape2D", "props": {"shape": {"new": "CircleShape2D", "radius": number}}}]})
@@ -98,6 +98,7 @@ impl Dice {
                 json!({"op": "setting", "name": self.pick(&["physics/2d/default_gravity", "game/speed"]), "value": number})
             }
             23 => json!({"op": "call", "node": node, "method": "rotate", "args": [number]}),
+            25.. => self.op_on_looks(&node, number),
             _ => match number % 2 {
                 0 => {
                     json!({"op": "input", "name": self.pick(&["jump", "ui_accept"]), "events": ["Space"], "remove": number % 4 == 0})
@@ -105,6 +106,24 @@ impl Dice {
                 _ => json!({"op": "autoload", "name": self.pick(&["One", "Two"]), "path": self.file(&[".gd"])}),
             },
         }
+    }
+
+    fn op_on_looks(&mut self, node: &str, number: i32) -> Value {
+        let (name, label) = (self.name("G"), self.pick(&["Button", node]));
+        let media = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("dot.svg");
+        std::fs::write(&media, r#"<svg xmlns="http://www.w3.org/2000/svg" width="4" height="4"/>"#).unwrap();
+        self.pick(&[
+            json!({"op": "layout", "node": label, "preset": "bottom_right", "margin": number}),
+            json!({"op": "theme", "node": label, "font_sizes": {"font_size": number}}),
+            json!({"op": "theme", "path": "ui.theme.tres", "type": "Label", "constants": {"outline_size": number}}),
+            json!({"op": "shape", "parent": node, "outline": {"sides": 3, "radius": number}, "collision": "area"}),
+            json!({"op": "generate", "parent": node, "name": name, "pattern": "ring", "count": 2, "radius": number, "item": {"type": "Marker2D"}}),
+            json!({"op": "layers", "kind": "2d_physics", "names": {"1": name}}),
+            json!({"op": "bus", "name": "Music", "volume_db": -number}),
+            json!({"op": "translate", "messages": {&name: {"en": "text"}}}),
+            json!({"op": "import", "source": media, "path": format!("{name}.svg"), "credit": {"licence": "CC0"}}),
+            json!({"op": "credits"}),
+        ])
     }
 
     /// Ops that all apply. Each that a dry run refuses is dropped, which tries a rollback too.
@@ -135,18 +154,19 @@ fn rounds(default: usize) -> usize {
 /// The project's files, and the open scene and cached resources as saving would write them.
 fn state(editor: &Editor) -> BTreeMap<String, String> {
     let mut state: BTreeMap<_, _> =
-        editor.files().into_iter().map(|(name, bytes)| (name, String::from_utf8(bytes).unwrap())).collect();
+        editor.files().into_iter().map(|(name, bytes)| (name, String::from_utf8_lossy(&bytes).into_owned())).collect();
 
     let resources: Vec<_> = state.keys().filter(|name| name.ends_with(".tres")).collect();
     let held = editor.person(&format!(
         "await frames(2)
         var packed = PackedScene.new()
         packed.pack(root)
-        var path = OS.get_temp_dir() + '/state.tscn'
+        var path = OS.get_environment('TEMP') + '/state.tscn'
         ResourceSaver.save(packed, path)
         var text = FileAccess.get_file_as_string(path)
         for file in {}:
-            text += str([file, load(file).blend_mode, load(file).light_mode]) + '\\n'
+            var held = load(file)
+            text += str([file, held.get('blend_mode'), held.get('light_mode'), held.get('Label/constants/outline_size'), AudioServer.bus_count]) + '\\n'
         # Godot numbers nodes as it saves them, and renumbers one whose number a new node has too.
         return RegEx.create_from_string(' unique_id=[0-9]+| [a-z_]+_path=PackedInt32Array[(].*?[)]').sub(text, '', true)",
         json!(resources)

@@ -64,7 +64,7 @@ fn the_ai_undoes_only_its_own_steps_in_the_order_they_were_made() {
     assert_eq!(history(&editor), ["AI: Notes (global)", "Move by hand", "AI: First"]);
 
     let reply = editor.call("editor", json!({"action": "undo", "steps": 4}));
-    assert!(reply.contains("Undid \"AI: Door\". Saved: res://door.tscn\nUndid \"AI: Notes\""), "{reply}");
+    assert!(reply.contains("Undid \"AI: Door\". res://door.tscn is as saved.\nUndid \"AI: Notes\""), "{reply}");
     assert!(reply.contains("\"Move by hand\", is the person's"), "{reply}");
     assert_eq!(editor.read("notes.txt"), "one\r\ntwo\r\n");
     assert!(editor.fails("editor", json!({"action": "undo"})).starts_with("forbidden"));

@@ -94,6 +94,12 @@ pub fn show_canvas(stage: &mut Stage, nodes: &[Gd<Node>], projection: Projection
         let outer = if layer.is_following_viewport() { Transform2D::IDENTITY } else { from_screen };
         server.viewport_set_canvas_transform(target, canvas, outer * layer.get_transform());
     }
+    hide_helpers(nodes)
+}
+
+/// Hides what `nodes` draw only for the editor, for as long as the result lives.
+pub fn hide_helpers(nodes: &[Gd<Node>]) -> Hidden {
+    let mut server = RenderingServer::singleton();
     let is_helper = |item: &Gd<CanvasItem>| {
         EDITOR_DRAWN.iter().any(|class| item.is_class(*class))
             || item.clone().try_cast::<ReferenceRect>().is_ok_and(|it| it.get_editor_only())

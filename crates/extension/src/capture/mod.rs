@@ -26,7 +26,7 @@ use crate::sprites::pixels::{self, Last, Projection};
 const DEFAULT_SIDE: f32 = 768.0;
 
 /// The size of the game's window.
-fn screen_size() -> Vector2 {
+pub fn screen_size() -> Vector2 {
     let side = |name: &str| ProjectSettings::singleton().get_setting(name).try_to::<i32>().unwrap_or(1).max(1) as f32;
     Vector2::new(side("display/window/size/viewport_width"), side("display/window/size/viewport_height"))
 }
@@ -130,6 +130,9 @@ fn shoot(scene: &Scene, request: &Capture, extent: Option<Aabb>) -> Result<Shot>
 pub async fn capture(request: &Capture) -> Result<Reply> {
     require_display()?;
     check_size(request.size)?;
+    if request.screen.is_some() {
+        return on_screen(request).await;
+    }
     if !request.time.is_empty() {
         crate::person::make_way().await?;
     } else if request.animation.as_ref().is_some_and(|name| !name.is_empty()) {
@@ -153,6 +156,16 @@ pub async fn capture(request: &Capture) -> Result<Reply> {
         &shown,
         request.format,
     ))
+}
+
+async fn on_screen(request: &Capture) -> Result<Reply> {
+    let screen = crate::looks::screen::Screen::lay_out(request.scene.as_deref(), request.screen).await?;
+    let text = format!("{}\n{}", screen.title, screen.problems().join("\n"));
+    let mut stage = Stage(screen.viewport.clone());
+    let _hidden = flat::hide_helpers(&engine::branch(&stage.0.clone().upcast()));
+    stage.0.set_size(picture_size(request.size, screen.size));
+    pixels::remember(Last::Unusable);
+    Ok(reply(text, &stage.draw()?, request.format))
 }
 
 fn reply(text: String, image: &Gd<godot::classes::Image>, format: Option<Format>) -> Reply {

@@ -46,7 +46,7 @@ pub async fn ask(question: &Question<'_>, deadline: Instant) -> Option<Answer> {
     DisplayServer::singleton().window_request_attention();
 
     let patience = deadline.saturating_duration_since(Instant::now());
-    tasks::aside(tasks::until(patience, || answer.get().is_some() || !dialog.is_instance_valid())).await;
+    tasks::aside(tasks::rest_until(patience, || answer.get().is_some() || !dialog.is_instance_valid())).await;
     if dialog.is_instance_valid() {
         dialog.hide();
         dialog.queue_free();

@@ -102,8 +102,10 @@ impl FileChange {
         if !self.is_rollback {
             let saved = references::referrers(&session().project, path, load::uid_of(path).as_deref());
             // The settings in memory are what counts; their file is written once the whole step is undone.
-            let saved = saved.iter().map(ToString::to_string).filter(|file| file != "res://project.godot");
-            let settings = super::settings::naming(path).into_iter().map(|name| format!("the setting {name}"));
+            let saved = saved.iter().filter(|file| !file.is_companion() && file.relative() != "project.godot");
+            let saved = saved.map(ToString::to_string);
+            let settings = super::settings::naming(path).into_iter().filter(|name| !super::settings::is_default(name));
+            let settings = settings.map(|name| format!("the setting {name}"));
             let users: std::collections::BTreeSet<_> =
                 saved.chain(settings).chain(scenes::open_users_of(path)).collect();
             if !users.is_empty() {

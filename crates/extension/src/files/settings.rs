@@ -57,6 +57,10 @@ pub fn default_of(name: &str) -> Variant {
     ProjectSettings::singleton().property_get_revert(name)
 }
 
+pub fn is_default(name: &str) -> bool {
+    ProjectSettings::singleton().get_setting(name) == default_of(name)
+}
+
 /// Writes the file, and returns it as it was and as it is.
 pub fn save() -> Result<(Vec<u8>, Vec<u8>)> {
     let (path, cursor) = (file(), log::cursor());

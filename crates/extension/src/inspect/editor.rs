@@ -93,6 +93,11 @@ pub fn settings(request: &Settings) -> Result<Reply> {
         };
         lines.push((is_default, format!("{name} = {text}{}", if is_default { " (default)" } else { "" })));
     }
+    let buses = (0..godot::classes::AudioServer::singleton().get_bus_count()).map(crate::ops::buses::describe);
+    let is_wanted = |bus: &String| {
+        bus != "bus Master {}" && words.iter().all(|word| format!("audio buses {}", bus.to_lowercase()).contains(word))
+    };
+    lines.extend(buses.filter(is_wanted).map(|bus| (false, bus)));
     lines.sort_by_key(|(is_default, _)| *is_default);
     Ok(if lines.is_empty() {
         Reply::text("No setting matches.")

@@ -81,13 +81,13 @@ fn bring_in(batch: &mut Batch, source: &str, to: &str) -> Result<ResPath> {
     Ok(path)
 }
 
-/// Godot writes a model's embedded textures beside it, which undo must take away too.
-fn with_extracted(batch: &mut Batch, path: &ResPath, import: impl FnOnce(&mut Batch) -> Result<()>) -> Result<()> {
-    let stem = format!("{}_", path.name().rsplit_once('.').map_or("", |(stem, _)| stem));
+/// Godot writes a model's embedded textures, or a table's translations, beside it, which undo must take away too.
+pub fn with_extracted(batch: &mut Batch, path: &ResPath, import: impl FnOnce(&mut Batch) -> Result<()>) -> Result<()> {
+    let stem = path.name().rsplit_once('.').map_or("", |(stem, _)| stem);
     let siblings = || -> BTreeSet<_> {
         let entries = path.file().parent().and_then(|dir| dir.read_dir().ok()).into_iter().flatten().flatten();
         entries
-            .filter(|entry| entry.file_name().to_string_lossy().starts_with(&stem))
+            .filter(|entry| entry.file_name().to_string_lossy().starts_with(stem))
             .map(|entry| entry.path())
             .collect()
     };
@@ -95,7 +95,7 @@ fn with_extracted(batch: &mut Batch, path: &ResPath, import: impl FnOnce(&mut Ba
     import(batch)?;
     for file in siblings().difference(&before) {
         let file = session().project.resolve(&file.to_string_lossy())?;
-        if !file.is_companion() {
+        if !file.is_companion() && file != *path {
             batch.journal.adopt_file(&file)?;
         }
     }
@@ -117,7 +117,7 @@ fn is_managed(option: &str) -> bool {
         || option == "materials/extract"
 }
 
-fn options(path: &ResPath) -> Map<String, Value> {
+pub fn options(path: &ResPath) -> Map<String, Value> {
     let Some(file) = import_file(path).ok().filter(|file| file.has_section("params")) else { return Map::new() };
     let names = file.get_section_keys("params").to_vec().into_iter().map(String::from).filter(|name| !is_managed(name));
     let entry = |name: String| {

@@ -2,7 +2,7 @@
 
 use catalog::value::{brief, shorten};
 use catalog::{Code, Result, bail, error};
-use godot::classes::{Container, Control, Resource, Script, SpriteFrames};
+use godot::classes::{Container, Control, Resource, Script, SpriteFrames, Theme};
 use godot::prelude::*;
 use serde_json::{Map, Value};
 
@@ -10,6 +10,7 @@ use crate::engine::{self, classes, log};
 use crate::files::refresh::is_imported;
 use crate::files::{load, outside};
 use crate::journal::Journal;
+use crate::looks::themes;
 use crate::scenes::Scene;
 use crate::sprites::pixels;
 use crate::values::kind::Kind;
@@ -172,6 +173,16 @@ impl Assigner<'_> {
             let stored = stored.map_err(|error| error.at(label))?;
             holder.file.as_ref().inspect(|file| self.journal.touch(file));
             stored.iter().for_each(|(name, value)| self.journal.set(object, name, value));
+            return Ok(Outcome::Held);
+        }
+        if let (Ok(theme), [name]) = (object.clone().try_cast::<Theme>(), path)
+            && name.contains('/')
+            && !name.starts_with("metadata/")
+        {
+            let before = (!self.journal.is_fresh(object)).then(|| properties::snapshot(object));
+            holder.file.iter().for_each(|file| self.journal.touch(file));
+            themes::set(&theme, name, json)?;
+            before.map(|before| self.journal.keep_state(object, before));
             return Ok(Outcome::Held);
         }
         let Some(property) = properties::find(object, name) else { return self.grow(holder, path, json) };

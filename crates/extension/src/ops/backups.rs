@@ -37,7 +37,7 @@ pub async fn backup(request: &BackupRequest) -> Result<Reply> {
         (session.project.clone(), session.checkpoints.clone(), request.name.clone().unwrap_or_default());
     let worker = std::thread::spawn(move || Backup::make(&project, &store, &name, &unsaved));
     // The turn is kept, so that no batch changes the files halfway through.
-    if !tasks::until(Duration::from_secs(50), || worker.is_finished()).await {
+    if !tasks::rest_until(Duration::from_secs(50), || worker.is_finished()).await {
         bail!(Timeout, "the backup is still being made; inspect history lists it when it is done");
     }
     let (id, backup) = worker.join().map_err(|panic| tasks::from_panic(&*panic))??;

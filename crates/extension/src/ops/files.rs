@@ -90,6 +90,11 @@ fn require_own_uid(path: &ResPath, bytes: &[u8]) -> Result<()> {
 }
 
 pub fn resource(batch: &mut Batch, op: &ops::Resource) -> Result<()> {
+    if let Some(mut props) = op.r#type.as_deref().and_then(catalog::presets::named).transpose()? {
+        let class = props.shift_remove("new").and_then(|class| class.as_str().map(String::from));
+        props.extend(op.props.0.clone());
+        return resource(batch, &ops::Resource { path: op.path.clone(), r#type: class, props: catalog::Props(props) });
+    }
     let held = |resource: &Gd<Resource>| assign::read_back(&resource.clone().upcast(), None, op.props.keys());
     if let Some(class) = op.r#type.as_deref().filter(|class| !class.is_empty()) {
         if session().project.resolve(&op.path)?.exists() {

@@ -5,6 +5,7 @@ pub mod assign;
 pub mod backups;
 pub mod batch;
 pub mod build;
+pub mod buses;
 pub mod connections;
 mod files;
 pub mod held;
@@ -16,6 +17,7 @@ pub mod rehearsal;
 mod retype;
 mod settings;
 mod structure;
+mod translations;
 
 use std::collections::VecDeque;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -66,6 +68,12 @@ pub fn apply(batch: &mut Batch, op: &Op) -> Result<()> {
         Op::Write(op) => files::write(batch, op),
         Op::Patch(op) => files::patch(batch, op),
         Op::MoveFile(op) => files::move_file(batch, op),
+        Op::Layout(op) => crate::looks::layout::layout(batch, op),
+        Op::Theme(op) => crate::looks::themes::theme(batch, op),
+        Op::Shape(op) => crate::looks::shapes::shape(batch, op),
+        Op::Layers(op) => settings::layers(batch, op),
+        Op::Bus(op) => buses::bus(batch, op),
+        Op::Translate(op) => translations::translate(batch, op),
         Op::Generate(op) => crate::generators::generate(batch, op),
         Op::Import(op) => assets::import(batch, op),
         Op::Credits(op) => assets::credits(batch, op),

@@ -138,3 +138,14 @@ pub fn autoload(batch: &mut Batch, op: &Autoload) -> Result<()> {
     batch.say(|| format!("autoload {} = {path}", op.name));
     Ok(())
 }
+
+pub fn layers(batch: &mut Batch, op: &catalog::ops::Layers) -> Result<()> {
+    for (layer, value) in op.names.iter() {
+        let name = format!("layer_names/{}/layer_{}", op.kind.name(), layer.trim());
+        if !ProjectSettings::singleton().has_setting(&name) {
+            bail!(NotFound, "no layer \"{layer}\"; the keys of \"names\" are the layers' numbers, from 1");
+        }
+        setting(batch, &Setting { name, value: value.clone() })?;
+    }
+    Ok(())
+}

@@ -33,7 +33,7 @@ pub fn describe_unsaved(scene: Option<&Scene>, dirty: bool) -> String {
     let unsaved: Vec<_> = scene.filter(|_| dirty).map(Scene::label).into_iter().chain(unsaved::paths()).collect();
     match (unsaved.is_empty(), scene) {
         (false, _) => format!("Unsaved: {}", list_some(unsaved, 8)),
-        (true, Some(scene)) => format!("Saved: {}", scene.label()),
+        (true, Some(scene)) => format!("{} is as saved.", scene.label()),
         (true, None) => "Saved.".into(),
     }
 }

@@ -1,7 +1,7 @@
 //! JSON to engine values. Nothing here hands text to the engine's own parser, which can make objects.
 
 use catalog::value::{self, Compound, brief, same_name};
-use catalog::{Error, Result, bail, error, list_some, suggest};
+use catalog::{Error, Result, bail, error, list_some, presets, suggest};
 use godot::classes::{ClassDb, ProjectSettings, Resource};
 use godot::global::type_convert;
 use godot::prelude::*;
@@ -141,6 +141,9 @@ impl Reader<'_> {
         match json.get("$resource").unwrap_or(json) {
             Value::String(text) => match serde_json::from_str(text) {
                 Ok(inner @ Value::Object(_)) => self.resource(&inner),
+                _ if text.starts_with(presets::SCHEME) => {
+                    self.new_resource(&Map::from_iter([("new".into(), text.as_str().into())]))
+                }
                 _ if ClassDb::singleton().class_exists(text) => {
                     bail!(BadRequest, "{text} is a class; for a new one write {{\"new\": \"{text}\"}}")
                 }
@@ -157,6 +160,10 @@ impl Reader<'_> {
 
     fn new_resource(self, map: &Map<String, Value>) -> Result<Gd<Resource>> {
         let name = map["new"].as_str().ok_or_else(|| misfit(&map["new"], "a class's name"))?;
+        if let Some(mut preset) = presets::named(name).transpose()? {
+            preset.extend(map.clone().into_iter().filter(|(key, _)| key != "new"));
+            return self.new_resource(&preset);
+        }
         let class = Class::named(map.get("script").and_then(Value::as_str).unwrap_or(name), "Resource")?;
         if ClassDb::singleton().is_parent_class(&class.native, "Script") || class.native == "PackedScene" {
             bail!(Forbidden, "a value cannot make a {name}; write a file and give its path");
