@@ -58,6 +58,9 @@ impl Rewrite {
         if matches!(path.extension().as_str(), "scn" | "res") {
             bail!(BadRequest, "{path} is a binary format; write a .tscn or .tres file");
         }
+        if path.is_companion() {
+            bail!(BadRequest, "Godot writes {path}; the import op changes a file's import options");
+        }
         Ok(Self { path, before, after, verb })
     }
 
