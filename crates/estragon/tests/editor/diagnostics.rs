@@ -223,6 +223,13 @@ fn check_and_uses_cover_the_project_and_run_none_of_it() {
     assert_eq!(editor.person("return root.scene_file_path"), "res://main.tscn");
     assert!(editor.fails("inspect", json!({"action": "check", "path": "res://no.gd"})).starts_with("not_found"));
 
+    // Warnings that take turns are folded too.
+    let log = |since: Option<&str>| editor.call("inspect", json!({"action": "log", "since": since}));
+    let earlier = log(None);
+    editor.person("for turn in 3: push_warning('tick'); push_warning('tock')");
+    let folded = log(earlier.rsplit(' ').next());
+    assert!(folded.contains("tick (×3)\n") && folded.contains("tock (×3)\n"), "{folded}");
+
     // A tool script is the only code that the editor runs.
     let marks = "@tool\nextends Node\nfunc _init() -> void:\n\tFileAccess.open(\"res://ran\", FileAccess.WRITE)\n";
     editor.write("marks.gd", marks);

@@ -139,9 +139,20 @@ pub fn log(request: &Log, limit: usize) -> Reply {
     let (cursor, mut all) =
         (log::cursor(), log::since(request.since.filter(|since| *since <= log::cursor()).unwrap_or(0)));
     all.retain(|line| !request.errors || line.level != Level::Output);
-    let fold =
-        |run: &[log::Line]| if run.len() == 1 { run[0].to_string() } else { format!("{} (×{})", run[0], run.len()) };
-    let folded: Vec<_> = all.chunk_by(|a, b| a == b).map(fold).collect();
+    // The errors of a game's frames take turns, so they fold wherever they stand. Output keeps its order.
+    let (mut runs, mut problems) = (Vec::<(String, usize)>::new(), std::collections::HashMap::new());
+    for run in all.chunk_by(|a, b| a == b) {
+        let text = run[0].to_string();
+        let index = if run[0].level == Level::Output {
+            runs.len()
+        } else {
+            *problems.entry(text.clone()).or_insert(runs.len())
+        };
+        runs.extend((index == runs.len()).then_some((text, 0)));
+        runs[index].1 += run.len();
+    }
+    let fold = |(text, times)| if times == 1 { text } else { format!("{text} (×{times})") };
+    let folded: Vec<_> = runs.into_iter().map(fold).collect();
     let mut room = limit.saturating_sub(200);
     let mut fits = |line: &&String| room.checked_sub(line.len() + 1).inspect(|left| room = *left).is_some();
     let start = folded.len() - folded.iter().rev().take_while(&mut fits).count();

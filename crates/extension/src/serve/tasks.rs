@@ -110,7 +110,6 @@ async fn next_unhurried_frame() {
 }
 
 /// Whether `condition` came to hold in time.
-#[allow(dead_code, reason = "the first job is still to come")]
 pub async fn until(patience: Duration, mut condition: impl FnMut() -> bool) -> bool {
     let deadline = Instant::now() + patience;
     while !condition() {
