@@ -2,8 +2,8 @@
 
 mod assets;
 mod files;
-mod graphs;
 mod generators;
+mod graphs;
 mod looks;
 mod methods;
 mod nodes;
@@ -14,8 +14,8 @@ mod timelines;
 
 pub use assets::*;
 pub use files::*;
-pub use graphs::*;
 pub use generators::*;
+pub use graphs::*;
 pub use looks::*;
 pub use methods::*;
 pub use nodes::*;
