@@ -16,12 +16,13 @@ use crate::person::raised;
 use crate::scenes::{actions, save};
 use crate::serve::life;
 use crate::session::{session, take_notes};
-use crate::{activity, capture, dock, inspect, ops};
+use crate::{activity, capture, dock, inspect, ops, turns};
 
 /// Answers a call, with the notes that gathered since the last one first.
 pub async fn answer(call: Call, caller: Caller, caption: String) -> Result<Reply> {
     clients::greet(&caller);
     let is_read = call.action.effect() == Effect::Read;
+    let is_walk = turns::is_walk(&call.action);
     let is_change =
         matches!(call.action, Action::Edit(_) | Action::Editor(Editor::Undo(_) | Editor::Redo(_) | Editor::Restore(_)));
     let answered = async {
@@ -30,7 +31,7 @@ pub async fn answer(call: Call, caller: Caller, caption: String) -> Result<Reply
             other => other,
         })
     };
-    activity::record(&caller.name, caption, is_read, answered).await
+    activity::record(&caller.name, caption, is_read, turns::record(caller.is_chat(), is_walk, answered)).await
 }
 
 fn with_notes(result: Result<Reply>) -> Result<Reply> {

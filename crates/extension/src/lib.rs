@@ -29,6 +29,7 @@ mod serve;
 mod session;
 mod sprites;
 mod tiles;
+mod turns;
 mod values;
 
 use godot::prelude::*;

@@ -54,9 +54,11 @@ impl Session {
     }
 }
 
-/// Refuses a file that is read-only, or that the person protects.
+/// Refuses a file that is read-only, or that the person protects. Call it before each change of one.
 pub fn check_writable(path: &ResPath) -> Result<()> {
-    project::guard::check_writable(&session().permissions()?, path)
+    project::guard::check_writable(&session().permissions()?, path)?;
+    crate::turns::before_change_of(path);
+    Ok(())
 }
 
 /// The dock's settings. Only the dock changes them, so a call need not read their file.

@@ -12,7 +12,7 @@ use crate::home::{ProjectHome, create_private_dir};
 pub const MANAGED_VARIABLE: &str = "ESTRAGON_MANAGED";
 
 #[cfg(windows)]
-pub(crate) const CREATE_NO_WINDOW: u32 = 0x0800_0000;
+pub const CREATE_NO_WINDOW: u32 = 0x0800_0000;
 
 #[derive(Debug)]
 pub struct Launch<'a> {

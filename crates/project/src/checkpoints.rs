@@ -56,8 +56,8 @@ impl Checkpoints {
         fs::File::options().create(true).append(true).open(self.dir.join("index.jsonl"))?.write_all(line.as_bytes())
     }
 
-    /// Keeps `bytes` for a backup, which lists them itself. Thousands of these are not flushed one by one.
-    pub(crate) fn keep_unlisted(&self, bytes: &[u8]) -> Result<String> {
+    /// Keeps `bytes` for a backup or a turn, which lists them itself. Thousands of these are not flushed one by one.
+    pub fn keep_unlisted(&self, bytes: &[u8]) -> Result<String> {
         let id = hash(bytes);
         let write = || {
             fs::create_dir_all(&self.dir)?;

@@ -21,6 +21,7 @@ pub mod rewrite;
 pub mod search;
 pub mod text;
 pub mod translations;
+pub mod turns;
 mod watch;
 
 pub use checkpoints::{Checkpoint, Checkpoints};

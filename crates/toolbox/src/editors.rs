@@ -33,7 +33,7 @@ pub struct Errand {
 impl Errand {
     pub fn new(client: &str, tool: String, arguments: Value, effect: Effect) -> Self {
         let request =
-            Request::Call { client: client.into(), process: std::process::id(), tool, arguments, patience_ms: 0 };
+            Request::Call { client: client.into(), process: link::calling_process(), tool, arguments, patience_ms: 0 };
         Self { request, effect, deadline: Instant::now() + PATIENCE, on_progress: Box::new(drop) }
     }
 

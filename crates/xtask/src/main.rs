@@ -34,7 +34,7 @@ enum Task {
     },
     /// Open, read, edit and undo every scene of the projects under a folder, on copies
     Sweep { dir: PathBuf },
-    /// Run the MCP conformance suite, Claude Code and Gemini CLI against the program (needs Node 22)
+    /// Run the MCP conformance suite, Claude Code and Gemini CLI against the program and in the dock (needs Node 22)
     Clients,
     /// Run the assistant with the official ACP client, a real MCP server, and Ollama with SmolLM2 (needs micromamba)
     Assistant {

@@ -9,6 +9,7 @@ mod harness;
 mod assistant;
 mod calls;
 mod cells;
+mod chat;
 mod connecting;
 mod diagnostics;
 mod flood;
@@ -35,6 +36,7 @@ const SUITES: &[(&str, Suite)] = &[
     ("server", footprint::server),
     ("idle", footprint::idle),
     ("flood", flood::measure),
+    ("chat", chat::measure),
 ];
 
 fn main() {

@@ -8,6 +8,7 @@ mod assistant;
 mod backups;
 mod builds;
 mod capture;
+mod chat;
 mod class_reference;
 mod command_line;
 mod connecting;

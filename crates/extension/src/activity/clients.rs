@@ -33,6 +33,11 @@ impl Caller {
         self.name == earlier.name && (self.process == earlier.process || !state(is_running))
     }
 
+    /// Whether it works for this editor's chat.
+    pub fn is_chat(&self) -> bool {
+        self.process == std::process::id()
+    }
+
     fn is_connected(&self) -> bool {
         self.line.strong_count() > 0
     }

@@ -57,7 +57,7 @@ fn add_heading(pane: &mut Gd<RichTextLabel>, text: &str) {
     pane.pop();
 }
 
-fn add_diff(pane: &mut Gd<RichTextLabel>, file: &TouchedFile) {
+pub fn add_diff(pane: &mut Gd<RichTextLabel>, file: &TouchedFile) {
     add_heading(pane, &file.path);
     let Some(lines) = file.contents.as_ref().and_then(|(before, after)| diff::lines(before, after)) else {
         return add_line(pane, "This change has no diff: it is not one of text, or it is too large.", widgets::faint());

@@ -4,6 +4,7 @@
 
 mod activity;
 mod badge;
+mod chat;
 mod connect;
 mod details;
 mod reveal;
@@ -39,6 +40,7 @@ pub fn start(plugin: &mut Gd<EditorPlugin>) {
     tabs.set_name("Estragon");
     tabs.set_theme_type_variation("TabContainerInner");
     state(|dock: &mut Dock| dock.0 = Some(tabs.clone()));
+    add_tab("Chat", chat::page());
     add_tab("Activity", activity::page());
     add_tab("Settings", settings::page());
     settings::refresh();
@@ -52,6 +54,7 @@ struct Tended(Option<Instant>);
 /// Called at the end of each frame.
 pub fn tend() {
     const PERIOD: Duration = Duration::from_millis(150);
+    chat::tend();
     if engine::is_headless() || state(|last: &mut Tended| last.0.is_some_and(|last| last.elapsed() < PERIOD)) {
         return;
     }

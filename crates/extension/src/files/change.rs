@@ -68,6 +68,16 @@ impl FileChange {
         })
     }
 
+    /// Removes the file, and returns its making as undone.
+    pub fn unmake(path: &ResPath) -> Result<Self> {
+        check_writable(path)?;
+        let mut change = Self { is_rollback: true, ..Self::adopt(path)? };
+        session().checkpoints.keep(path.as_str(), &change.after)?;
+        change.take_back()?;
+        change.is_rollback = false;
+        Ok(change)
+    }
+
     /// Leaves the file alone, and says why, if that would lose or break something.
     pub fn replay(&mut self, direction: Direction) -> Result<()> {
         let path = self.path.clone();

@@ -47,6 +47,8 @@ pub enum Change {
     },
     Touched(Touch),
     File(FileChange),
+    /// The making of a file, taken back.
+    Unmade(FileChange),
     Relocation(Relocation),
     Setting {
         name: String,
@@ -147,6 +149,7 @@ impl Change {
             Self::Root { old, new } => result = internals::set_scene_root(direction.ends(&*old, &*new).1),
             Self::Touched(touch) => touch.replay(direction),
             Self::File(file) => result = file.replay(direction),
+            Self::Unmade(file) => result = file.replay(if is_undo { Direction::Redo } else { Direction::Undo }),
             Self::Relocation(relocation) => result = relocation.replay(direction),
             Self::Setting { name, old, new, order } => {
                 let (from, to) = direction.ends(&*old, &*new);
@@ -188,7 +191,10 @@ impl Change {
 
     /// Whether it leaves the editor holding something that the disk does not.
     pub(super) fn needs_saving(&self) -> bool {
-        !matches!(self, Self::File(_) | Self::Relocation(_) | Self::Setting { .. } | Self::SettingsFile { .. })
+        !matches!(
+            self,
+            Self::File(_) | Self::Unmade(_) | Self::Relocation(_) | Self::Setting { .. } | Self::SettingsFile { .. }
+        )
     }
 }
 

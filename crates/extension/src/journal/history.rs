@@ -179,6 +179,7 @@ impl Journal {
     pub fn commit(self, caption: &str, scene: Option<&Scene>, task: Option<&str>) -> Committed {
         let mut manager = manager();
         crate::activity::committed(&self.changes, scene);
+        crate::turns::committed(&self.changes);
         let needs_saving = self.needs_saving();
         let own = scene.map_or(GLOBAL, |scene| manager.get_object_history_id(&scene.root));
         // A batch of files alone joins its task's step in the current scene, and needs no history of its own.

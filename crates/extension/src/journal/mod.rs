@@ -171,6 +171,12 @@ impl Journal {
         Ok(())
     }
 
+    /// Takes away a file that nothing uses. Only the person's revert does this; no tool deletes.
+    pub fn remove(&mut self, path: &ResPath) -> Result<()> {
+        self.changes.push(Change::Unmade(FileChange::unmake(path)?));
+        Ok(())
+    }
+
     /// Whether this batch wrote `path`, so that the caller knows what it holds.
     pub fn has_written(&self, path: &ResPath) -> bool {
         self.changes.iter().any(|change| matches!(change, Change::File(file) if file.path == *path))

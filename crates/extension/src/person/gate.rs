@@ -77,6 +77,11 @@ impl Claim {
     }
 }
 
+/// Other clients need not wait for a task whose turn in the chat is over.
+pub fn end_chats_task() {
+    state(|task: &mut OpenTask| task.0.take_if(|task| task.holder.is_chat()));
+}
+
 /// A task's name is its handle: a client that gives it takes part, whoever began it.
 fn other_task(caller: &Caller, named: Option<&str>) -> Option<Error> {
     let Task { name, holder, lapses } = state(|task: &mut OpenTask| task.0.clone())?;

@@ -118,7 +118,8 @@ pub async fn catch_up() -> Result<()> {
     Ok(())
 }
 
-async fn reload(path: &ResPath) -> Result<()> {
+/// Makes the tab show its file, whatever it holds.
+pub async fn reload(path: &ResPath) -> Result<()> {
     tabs::settle().await;
     outside::notice(path)?;
     let _visit = tabs::Visit::begin();

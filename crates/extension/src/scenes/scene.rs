@@ -26,6 +26,7 @@ impl Scene {
 
     /// Refuses a scene that the person protects. A read-only one may still be changed, and saved elsewhere.
     pub fn check_unprotected(&self) -> Result<()> {
+        crate::turns::before_change_of_scene(self);
         let (session, path) = (crate::session::session(), self.path());
         let permissions = session.permissions()?;
         if permissions.protected.is_empty() || path.is_empty() {

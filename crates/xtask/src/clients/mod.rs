@@ -76,7 +76,10 @@ pub fn check() -> Result<()> {
     }
     stand_ins.wait()?;
     ensure!(faults == 0, "{faults} failed");
-    Ok(())
+
+    let mut hosted = crate::in_editor("test")?;
+    hosted.env("ESTRAGON_TEST_GEMINI", npm(GEMINI_CLI)?.join("node_modules/@google/gemini-cli/bundle/gemini.js"));
+    run(hosted.args(["--package", "estragon", "--test", "editor", "--", "--ignored", "chat::hosted"]))
 }
 
 impl Scratch {

@@ -6,6 +6,7 @@
 #![allow(dead_code, unused_imports, reason = "the tests and the benchmarks each use a part")]
 
 mod acp;
+pub mod chat;
 mod client;
 mod display;
 mod godot;
