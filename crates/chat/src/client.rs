@@ -87,7 +87,7 @@ pub struct Chat {
     pub(crate) process: Option<Process>,
     /// The method of each request that has no answer yet.
     pub(crate) asked: HashMap<u64, &'static str>,
-    requests: u64,
+    pub(crate) requests: u64,
 }
 
 impl Chat {

@@ -82,16 +82,33 @@ struct Reader {
     is_open: bool,
 }
 
-pub fn parse(markdown: &str) -> Vec<Block> {
-    let mut reader = Reader::default();
+/// A start of the text that more text cannot change: its bytes, and the number of its blocks.
+pub type Settled = (usize, usize);
+
+/// While a reply streams, only what follows its settled start needs parsing again.
+pub fn parse(markdown: &str) -> (Vec<Block>, Settled) {
+    let (mut reader, mut depth, mut starts) = (Reader::default(), 0, [(0, 0); 2]);
     let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS;
-    Parser::new_ext(markdown, options).for_each(|event| reader.take(event));
-    reader.blocks
+    for (event, place) in Parser::new_ext(markdown, options).into_offset_iter() {
+        if depth == 0 && !reader.has_room() {
+            let line = markdown[..place.start].rfind('\n').map_or(0, |end| end + 1);
+            starts = [starts[1], (line, reader.blocks.len())];
+        }
+        depth += i32::from(matches!(event, Event::Start(_))) - i32::from(matches!(event, Event::End(_)));
+        reader.take(event);
+    }
+    (reader.blocks, starts[0])
 }
 
 impl Reader {
     fn style(&self) -> Style {
         self.styles.last().cloned().unwrap_or_default()
+    }
+
+    /// Whether the last block takes another paragraph.
+    fn has_room(&self) -> bool {
+        let size = |piece: &Piece| if let Piece::Text(text, _) = piece { text.len() } else { 40 };
+        matches!(self.blocks.last(), Some(Block::Prose(pieces)) if pieces.iter().map(size).sum::<usize>() < PROSE_BYTES)
     }
 
     fn open(&mut self, block: Block) {
@@ -167,9 +184,7 @@ impl Reader {
 
     fn write(&mut self, words: &str, style: Style) {
         if !std::mem::replace(&mut self.is_open, true) {
-            let size = |piece: &Piece| if let Piece::Text(text, _) = piece { text.len() } else { 40 };
-            let has_room = |pieces: &[Piece]| pieces.iter().map(size).sum::<usize>() < PROSE_BYTES;
-            if !matches!(self.blocks.last(), Some(Block::Prose(pieces)) if has_room(pieces)) {
+            if !self.has_room() {
                 self.blocks.push(Block::Prose(Vec::new()));
             }
             let indent = |depth: usize| "    ".repeat(depth.min(6)) + &self.marker.take().unwrap_or_else(|| " ".into());
@@ -205,7 +220,7 @@ mod tests {
 
     #[test]
     fn other_markup_stays_text() {
-        let blocks = parse(SAMPLE);
+        let (blocks, _) = parse(SAMPLE);
         let [Block::Prose(prose), Block::Code { language, text }, Block::Table { columns: 2, cells }] = &blocks[..]
         else {
             panic!("{blocks:?}")
@@ -215,10 +230,23 @@ mod tests {
     }
 
     #[test]
+    fn parsing_only_the_unsettled_end_gives_the_same_blocks() {
+        let (text, mut blocks, mut settled) =
+            (format!("{SAMPLE}\n---\n\n    indented\n\n").repeat(3), Vec::new(), (0, 0));
+        for (end, _) in text.char_indices() {
+            let (later, more) = parse(&text[settled.0..end]);
+            blocks.splice(settled.1.., later);
+            settled = (settled.0 + more.0, settled.1 + more.1);
+            assert_eq!(blocks, parse(&text[..end]).0);
+        }
+        assert!(settled.0 > text.len() * 2 / 3);
+    }
+
+    #[test]
     fn additions_add_up_to_the_whole_at_every_cut() {
         let (mut shown, mut screen, mut rebuilds) = (Vec::new(), String::new(), 0);
         for (end, _) in SAMPLE.char_indices() {
-            let Some(Block::Prose(wanted)) = parse(&SAMPLE[..end]).into_iter().next() else { continue };
+            let Some(Block::Prose(wanted)) = parse(&SAMPLE[..end]).0.into_iter().next() else { continue };
             match addition(&shown, &wanted) {
                 Some(added) => screen += &plain(&added),
                 None => (screen, rebuilds) = (plain(&wanted), rebuilds + 1),

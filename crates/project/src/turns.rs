@@ -64,20 +64,31 @@ impl Turn {
     }
 }
 
-/// A hash of a text scene or resource without the ids that Godot makes up each time that it writes one.
+/// A hash of a text scene or resource without the ids that Godot makes up each time that it writes one, and by
+/// which it orders the files that it refers to.
 pub fn fingerprint(text: &str) -> String {
     static IDS: LazyLock<Regex> = LazyLock::new(|| {
-        let definition = r#"(?m)^(\[(?:ext|sub)_resource type="[^"]*")(?: uid="[^"]*")?(.*) id="([^"]*)"\]$"#;
-        Regex::new(&format!(r#"{definition}|((?:Ext|Sub)Resource)\("([^"]*)"\)|^(\[node .*?) unique_id=\d+"#))
-            .expect("valid")
+        let forms = [
+            r#"^\[ext_resource .* path="(?<path>.*)" id="(?<external>[^"]*)"\]\n"#,
+            r#"^(?<head>\[sub_resource type="[^"]*") id="(?<internal>[^"]*)"\]$"#,
+            r#"(?<kind>Ext|Sub)Resource\("(?<used>[^"]*)"\)"#,
+            r"^(?<node>\[node .*?) unique_id=\d+",
+        ];
+        Regex::new(&format!("(?m){}", forms.join("|"))).expect("valid")
     });
-    let mut numbers = HashMap::new();
+    let mut names = HashMap::<String, String>::new();
     let body = text.split_once('\n').map_or("", |(_, body)| body);
     let plain = IDS.replace_all(body, |found: &Captures| {
-        let part = |index: usize| found.get(index).map_or("", |part| part.as_str());
-        let next = numbers.len();
-        let number = *numbers.entry(format!("{}{}", part(3), part(5))).or_insert(next);
-        format!("{}{}{}{} {number}", part(1), part(2), part(4), part(6))
+        let part = |name: &str| found.name(name).map(|part| part.as_str().to_owned());
+        // Older files number both kinds from 1.
+        if let Some(id) =
+            part("external").map(|id| format!("Ext {id}")).or(part("internal").map(|id| format!("Sub {id}")))
+        {
+            names.insert(id, part("path").unwrap_or_else(|| names.len().to_string()));
+        }
+        let used = part("kind").zip(part("used")).map(|(kind, id)| format!("{kind} {id}"));
+        let used = used.map(|id| format!("Resource({})", names.get(&id).unwrap_or(&id)));
+        used.or_else(|| part("head")).or_else(|| part("node")).unwrap_or_default()
     });
     hash(plain.as_bytes())
 }
@@ -97,6 +108,18 @@ mod tests {
         };
         assert_eq!(scene("11", 1), scene("22", 1));
         assert_ne!(scene("11", 1), scene("11", 2));
+
+        let using = |first: &str, second: &str, used: u8| {
+            let line =
+                |name: &str, id: u8| format!("[ext_resource type=\"Script\" path=\"res://{name}\" id=\"{id}\"]\n");
+            fingerprint(&format!(
+                "\n{}{}[sub_resource type=\"Curve\" id=\"1\"]\nscript = ExtResource(\"{used}\")",
+                line(first, 1),
+                line(second, 2)
+            ))
+        };
+        assert_eq!(using("a", "b", 1), using("b", "a", 2));
+        assert_ne!(using("a", "b", 1), using("a", "b", 2));
     }
 
     #[test]

@@ -2,13 +2,14 @@
 
 use catalog::ops::Bus;
 use catalog::{Result, bail, error};
-use godot::classes::{AudioEffect, AudioServer, ProjectSettings, ResourceUid};
+use godot::classes::{AudioBusLayout, AudioEffect, AudioServer, ProjectSettings, ResourceUid};
 use godot::prelude::*;
 use serde_json::{Value, json};
 
 use super::batch::Batch;
 use crate::engine;
 use crate::files::load;
+use crate::journal::Journal;
 use crate::session::session;
 use crate::values::kind::Kind;
 use crate::values::{Reader, Writer};
@@ -29,8 +30,7 @@ pub fn bus(batch: &mut Batch, op: &Bus) -> Result<()> {
     };
     let effects =
         op.effects.as_ref().map(|effects| effects.iter().map(effect).collect::<Result<Vec<_>>>()).transpose()?;
-    let setting = ProjectSettings::singleton().get_setting("audio/buses/default_bus_layout").stringify();
-    let path = session().project.resolve(&ResourceUid::ensure_path(&setting).to_string())?;
+    let path = layout_file()?;
 
     let before = server.generate_bus_layout();
     if op.remove {
@@ -49,14 +49,24 @@ pub fn bus(batch: &mut Batch, op: &Bus) -> Result<()> {
         }
     }
     let after = server.generate_bus_layout().ok_or_else(|| error!(Internal, "Godot gave no bus layout"))?;
-    // The audio panel redraws on this signal, which a new layout does not send. One is for undo and one for redo.
-    let redraw = ("emit_signal", &["bus_layout_changed".to_variant()][..]);
-    batch.journal.call(&server, redraw, redraw);
-    batch.journal.exchange(&server, "set_bus_layout", before.to_variant(), after.to_variant());
-    batch.journal.call(&server, redraw, redraw);
+    exchange_layout(&mut batch.journal, before, &after);
     batch.journal.write(&path, load::to_bytes(&after.upcast(), &path)?)?;
     batch.say(|| if op.remove { format!("removed bus {}", op.name) } else { describe(index) });
     Ok(())
+}
+
+pub fn layout_file() -> Result<project::ResPath> {
+    let setting = ProjectSettings::singleton().get_setting("audio/buses/default_bus_layout").stringify();
+    session().project.resolve(&ResourceUid::ensure_path(&setting).to_string())
+}
+
+pub fn exchange_layout(journal: &mut Journal, before: Option<Gd<AudioBusLayout>>, after: &Gd<AudioBusLayout>) {
+    let server = AudioServer::singleton();
+    // The audio panel redraws on this signal, which a new layout does not send. One is for undo and one for redo.
+    let redraw = ("emit_signal", &["bus_layout_changed".to_variant()][..]);
+    journal.call(&server, redraw, redraw);
+    journal.exchange(&server, "set_bus_layout", before.to_variant(), after.to_variant());
+    journal.call(&server, redraw, redraw);
 }
 
 /// `bus Music {…}`, with the op's arguments.

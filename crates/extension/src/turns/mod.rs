@@ -115,8 +115,11 @@ pub fn committed(changes: &[Change]) {
         let Some(call) = &mut recorder.call else { return };
         call.has_committed = true;
         for change in changes {
-            if let Change::Relocation(moved) = change {
-                call.moves.push((moved.from.to_string(), moved.to.to_string()));
+            match change {
+                Change::Relocation(moved) => call.moves.push((moved.from.to_string(), moved.to.to_string())),
+                // Godot writes what it extracts from an import without asking.
+                Change::File(file) if file.before.is_none() => _ = call.before.entry(file.path.clone()).or_default(),
+                _ => {}
             }
         }
     });
@@ -153,7 +156,15 @@ fn settle(task: &str, watch: Watch) -> Result<()> {
         return Ok(());
     }
     let mut turn = load(task)?;
-    changed.into_iter().for_each(|(path, before, after)| turn.record(path.as_str(), before, after));
+    changed.sort_by_key(|(path, ..)| path.is_companion());
+    for (path, before, after) in changed {
+        // The import settings of a file that the turn made come and go with it.
+        let owner = path.as_str().strip_suffix(".import").and_then(|owner| turn.files.get_mut(owner));
+        match owner.filter(|owner| owner.before.disk.is_none()) {
+            Some(owner) => owner.after.companions.extend(after.disk.map(|hash| ("import".into(), hash))),
+            None => turn.record(path.as_str(), before, after),
+        }
+    }
     turn.moves.extend(watch.moves);
     store(task, &turn)
 }

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use catalog::{Code, Result, error};
 use godot::classes::packed_scene::GenEditState;
+use godot::classes::{AudioBusLayout, AudioServer};
 use godot::prelude::*;
 use project::turns::{Turn, Version};
 use project::{ResPath, references};
@@ -14,6 +15,7 @@ use crate::engine::{buffers, editor};
 use crate::files::{load, outside, settings};
 use crate::journal::walk::Direction;
 use crate::journal::{Journal, unsaved};
+use crate::ops::buses;
 use crate::scenes::{self, Scene, disk, rebuild, tabs};
 use crate::session::session;
 use crate::values::properties;
@@ -180,6 +182,12 @@ fn write_files(journal: &mut Journal, plan: &Plan) -> Result<Vec<ResPath>> {
             unsaved::unflag(&resource);
         }
     }
+    // The editor would write the layout that the audio server holds over the file again.
+    if let Some((path, wanted)) = buses::layout_file().ok().and_then(|path| plan.wanted.get_key_value(&path)) {
+        let layout = wanted.disk.as_ref().map(|_| held(path, wanted)).transpose()?.and_then(|it| it.try_cast().ok());
+        let before = AudioServer::singleton().generate_bus_layout();
+        buses::exchange_layout(journal, before, &layout.unwrap_or_else(AudioBusLayout::new_gd));
+    }
     plan.settings.iter().try_for_each(|(name, value)| journal.set_setting(name, value.clone()))?;
     journal.save_settings()?;
     Ok(written)
@@ -233,7 +241,9 @@ async fn remove(mut doomed: BTreeSet<ResPath>, caption: &str) -> Result<Vec<ResP
         (path.clone(), saved.iter().map(ToString::to_string).chain(scenes::open_users_of(path)).collect::<Vec<_>>())
     };
     let (users, mut in_use): (BTreeMap<_, _>, _) = (doomed.iter().map(users).collect(), Vec::new());
-    let stays = |user: &String, doomed: &BTreeSet<ResPath>| doomed.iter().all(|path| path.as_str() != user);
+    let stays = |user: &String, doomed: &BTreeSet<ResPath>| {
+        doomed.iter().all(|path| path.as_str() != user.trim_end_matches(".import"))
+    };
     while let Some(used) = doomed.iter().find(|path| users[*path].iter().any(|user| stays(user, &doomed))).cloned() {
         doomed.remove(&used);
         in_use.push(used);

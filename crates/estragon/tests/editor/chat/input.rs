@@ -92,7 +92,7 @@ pub fn conversations(chat: &Chat, model: &StandIn) {
     // A turn can be reverted from a conversation that was stored.
     chat.select("add coins");
     chat.press("Resume");
-    chat.until("'8 files reverted' in words.call(page) and seen.call('Reapply') != null");
+    chat.until("'9 files reverted' in words.call(page) and seen.call('Reapply') != null");
 
     let files = walkdir::WalkDir::new(chat.scratch("")).into_iter().flatten();
     let mut small = files.filter(|file| file.metadata().is_ok_and(|file| file.is_file() && file.len() < 1 << 20));

@@ -30,21 +30,22 @@ pub fn across_scenes_and_files(chat: &Chat, model: &StandIn) {
             false,
             json!([instance, {"op": "resource", "path": "res://look.tres", "props": {"font_size": 30}}]),
         ),
+        Step::calling("edit", json!({"ops": [{"op": "bus", "name": "Coins"}]})),
         Step::say("There are coins."),
     ]);
     chat.turn("add coins", "There are coins.");
-    assert!(chat.words().contains("8 files changed"), "{}", model.last_request());
+    assert!(chat.words().contains("9 files changed"), "{}", model.last_request());
     chat.call("editor", json!({"action": "close", "scene": "res://other.tscn"}));
     chat.call("editor", json!({"action": "open", "path": "res://main.tscn"}));
     let after = chat.files();
     let held = || {
-        chat.ask("[root.has_node('Coin'), int(root.get_node('Mark').position.x), load('res://look.tres').font_size]")
+        chat.ask("[root.has_node('Coin'), int(root.get_node('Mark').position.x), load('res://look.tres').font_size, AudioServer.bus_count]")
     };
 
     for (button, shown, files, state) in [
-        ("Revert", "8 files reverted", &before, json!([false, 7, 20])),
-        ("Reapply", "8 files changed", &after, json!([true, 7, 30])),
-        ("Revert", "8 files reverted", &before, json!([false, 7, 20])),
+        ("Revert", "9 files reverted", &before, json!([false, 7, 20, 1])),
+        ("Reapply", "9 files changed", &after, json!([true, 7, 30, 2])),
+        ("Revert", "9 files reverted", &before, json!([false, 7, 20, 1])),
     ] {
         chat.press(button);
         chat.until_shown(shown);

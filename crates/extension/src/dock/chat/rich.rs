@@ -56,17 +56,21 @@ struct Shown {
 pub struct Document {
     pub column: Gd<VBoxContainer>,
     shown: Vec<Shown>,
+    settled: markdown::Settled,
 }
 
 impl Document {
     pub fn new() -> Self {
         let mut column = wide(VBoxContainer::new_alloc());
         column.add_theme_constant_override("separation", scaled(6.0) as i32);
-        Self { column, shown: Vec::new() }
+        Self { column, shown: Vec::new(), settled: (0, 0) }
     }
 
+    /// Text that streams may only grow.
     pub fn show(&mut self, text: &str, is_streaming: bool) {
-        let mut blocks = markdown::parse(text);
+        let (start, first) = if is_streaming { self.settled } else { (0, 0) };
+        let (mut blocks, more) = markdown::parse(&text[start..]);
+        self.settled = (start + more.0, first + more.1);
         // A line changes its colours as it grows, so it is shown once it is whole.
         if let (Some(Block::Code { text, .. }), true) = (blocks.last_mut(), is_streaming) {
             text.truncate(text.rfind('\n').unwrap_or(0));
@@ -75,9 +79,9 @@ impl Document {
             (Block::Code { language: old, .. }, Block::Code { language, .. }) => old == language,
             (old, new) => std::mem::discriminant(old) == std::mem::discriminant(new),
         };
-        let kept = self.shown.iter().zip(&blocks).take_while(is_alike).count();
+        let kept = first + self.shown[first..].iter().zip(&blocks).take_while(is_alike).count();
         self.shown.drain(kept..).for_each(|shown| shown.control.free());
-        for (index, block) in blocks.into_iter().enumerate() {
+        for (index, block) in (first..).zip(blocks) {
             if index >= kept {
                 self.shown.push(Shown::new(&block));
                 self.column.add_child(&self.shown[index].control);

@@ -70,7 +70,7 @@ impl Row {
         let has_changed = self.shown.replace((*revision, is_streaming)) != Some((*revision, is_streaming));
         match (&mut self.content, item) {
             (Content::Text(text), Item::Reply(markdown) | Item::Plan(markdown)) if has_changed => {
-                text.show(markdown, is_streaming);
+                text.show(markdown, is_streaming && matches!(item, Item::Reply(_)));
             }
             (Content::Thought { head, is_open, text }, Item::Thought { text: markdown, began, took }) => {
                 head.set_text(&match (began, took) {
