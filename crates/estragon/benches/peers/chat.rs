@@ -15,8 +15,7 @@ pub fn measure(report: &mut Report) {
     let (project, model) = (Project::new(EMPTY_SCENE), StandIn::start(Wire::OpenAi));
     store_conversation(&project, &model, 500, REPLY);
     let chat = Chat::open(project);
-    // Layout, text shaping and the controls' drawing still run. Software rendering would drown them.
-    chat.person("RenderingServer.render_loop_enabled = false");
+    stop_rendering(&chat);
 
     let opening = (0..5).map(|_| {
         chat.press("New");
@@ -46,6 +45,12 @@ pub fn measure(report: &mut Report) {
     report.add("Added to a frame by 100 words a second in the chat", "ms", streaming - idle, None, Goal::Under(2.0));
 }
 
+/// Layout, text shaping and the controls' drawing still run. Software rendering would drown them.
+/// The next call that reaches the editor starts it again.
+fn stop_rendering(chat: &Chat) {
+    chat.person("await frames(10)\nRenderingServer.render_loop_enabled = false");
+}
+
 /// The main thread's CPU time for each frame, in milliseconds, over some seconds.
 fn per_frame(chat: &Chat) -> f64 {
     let sample = || {
@@ -53,8 +58,11 @@ fn per_frame(chat: &Chat) -> f64 {
         let statistics = std::fs::read_to_string(format!("/proc/{}/schedstat", chat.godot.pid())).unwrap();
         (statistics.split(' ').next().unwrap().parse::<f64>().unwrap() / 1e6, frames)
     };
+    stop_rendering(chat);
     let before = sample();
     std::thread::sleep(Duration::from_secs(6));
     let after = sample();
+    assert_eq!(chat.person("return RenderingServer.render_loop_enabled"), false);
+    eprintln!("{:.0} ms of CPU in {} frames", after.0 - before.0, after.1 - before.1);
     (after.0 - before.0) / (after.1 - before.1)
 }
