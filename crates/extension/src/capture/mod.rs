@@ -32,7 +32,7 @@ pub fn screen_size() -> Vector2 {
 }
 
 /// The size that was asked for, or else one with the proportions of `shape`.
-fn picture_size(asked: Option<[u32; 2]>, shape: Vector2) -> Vector2i {
+pub fn picture_size(asked: Option<[u32; 2]>, shape: Vector2) -> Vector2i {
     let fitted = || (shape * DEFAULT_SIDE / shape.x.max(shape.y)).round().coord_max(Vector2::splat(16.0)).to_vector2i();
     asked.map_or_else(fitted, |[width, height]| Vector2i::new(width as i32, height as i32))
 }
@@ -159,11 +159,10 @@ pub async fn capture(request: &Capture) -> Result<Reply> {
 }
 
 async fn on_screen(request: &Capture) -> Result<Reply> {
-    let screen = crate::looks::screen::Screen::lay_out(request.scene.as_deref(), request.screen).await?;
+    let screen = crate::looks::screen::Screen::lay_out(request.scene.as_deref(), request.screen, request.size).await?;
     let text = format!("{}\n{}", screen.title, screen.problems().join("\n"));
     let mut stage = Stage(screen.viewport.clone());
     let _hidden = flat::hide_helpers(&engine::branch(&stage.0.clone().upcast()));
-    stage.0.set_size(picture_size(request.size, screen.size));
     pixels::remember(Last::Unusable);
     Ok(reply(text, &stage.draw()?, request.format))
 }

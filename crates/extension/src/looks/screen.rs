@@ -9,7 +9,7 @@ use godot::classes::{Control, Label, ProjectSettings, SubViewport};
 use godot::prelude::*;
 
 use super::layout::rect_text;
-use crate::capture::screen_size;
+use crate::capture::{picture_size, screen_size};
 use crate::engine::{self, internals};
 use crate::files::load;
 use crate::scenes::{Scene, tabs};
@@ -51,7 +51,7 @@ fn logical_size(window: Vector2) -> Vector2 {
 
 impl Screen {
     /// `window` is the game's window in pixels. Default: the project's viewport.
-    pub async fn lay_out(scene: Option<&str>, window: Option<[u32; 2]>) -> Result<Self> {
+    pub async fn lay_out(scene: Option<&str>, window: Option<[u32; 2]>, picture: Option<[u32; 2]>) -> Result<Self> {
         if window.is_some_and(|sides| sides.iter().any(|side| !(16..=16_384).contains(side))) {
             bail!(BadRequest, "each side of \"screen\" must be from 16 to 16384");
         }
@@ -62,7 +62,8 @@ impl Screen {
         let title = format!("{} on a {}x{} screen{stretched}", original.scene.label(), window.x, window.y);
 
         let mut viewport = SubViewport::new_alloc();
-        viewport.set_size(Vector2i::splat(16));
+        // Text is drawn as sharp as the viewport is when it is laid out.
+        viewport.set_size(picture_size(picture, size));
         viewport.set_size_2d_override(size.to_vector2i());
         viewport.set_size_2d_override_stretch(true);
         viewport.set_use_own_world_3d(true);
@@ -165,7 +166,7 @@ fn is_text_cut(control: &Gd<Control>) -> bool {
 }
 
 pub async fn inspect(request: &Layout) -> Result<Reply> {
-    let screen = Screen::lay_out(request.scene.as_deref(), request.screen).await?;
+    let screen = Screen::lay_out(request.scene.as_deref(), request.screen, None).await?;
     let rects = screen
         .controls()
         .into_iter()
