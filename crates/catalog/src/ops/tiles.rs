@@ -12,7 +12,7 @@ arguments! {
     /// Make or change a TileSet from a tile atlas, with collision, terrains (autotiles) and custom data.
     ///
     /// A new atlas gets a tile for each cell that is not blank. Cells are numbered from 0 in reading order, as
-    /// `view asset` shows them. What is not named is kept. `inspect get` prints a tileset in this form.
+    /// `view asset` shows them on the image. What is not named is kept. `inspect get` prints a tileset in this form.
     struct TileSet {
         /// The TileMapLayer.
         node: Option<String>,

@@ -232,6 +232,8 @@ fn fail_undo_and_redo(editor: &Editor, mut dice: Dice, default_rounds: usize) {
 #[test]
 fn every_scene_on_disk_loads_whatever_is_saved_or_undone() {
     let editor = Editor::headless(level::FILES);
+    // Godot 4.6's TreeItem caches only the new child when one is put first, and the scene dock trips over that later.
+    editor.allow_log_error("is out of bounds (count + 1 = 2)");
     let mut dice = Dice::new(2);
     let mut calls = Vec::new();
     for _ in 0..rounds(60) {

@@ -28,6 +28,7 @@ fn pictures_at_times_with_marks_and_of_assets() {
     the_person_takes_the_playhead(&editor);
     a_zoomed_capture_gives_positions(&editor);
     particles_are_simulated(&editor);
+    a_new_translucent_shape_is_drawn_once(&editor);
     assets(&editor);
 }
 
@@ -113,6 +114,32 @@ fn particles_are_simulated(editor: &Editor) {
     editor.edit(json!([{"op": "animate", "animation": "boom", "length": 3, "tracks": [{"path": "Gpu:emitting", "keys": [[0, false], [1, true]]}]},
         {"op": "lifetime", "node": "Cpu", "start": 0.6}]));
     assert_eq!([reached(0.4), reached(1.6)], [[None; 2], [Some(60), Some(100)]]);
+}
+
+fn a_new_translucent_shape_is_drawn_once(editor: &Editor) {
+    editor.call("editor", json!({"action": "new", "path": "veil.tscn"}));
+    let square = json!([[0, 0], [20, 0], [20, 20], [0, 20]]);
+    editor.call(
+        "edit",
+        json!({"scene": "veil.tscn", "save": true, "ops": [
+        {"op": "add", "name": "Back", "type": "Polygon2D", "props": {"polygon": square, "color": "black"}},
+        {"op": "add", "name": "Area", "type": "Area2D", "children": [
+            {"name": "Veil", "type": "Polygon2D", "props": {"polygon": square, "color": [1, 0, 0, 0.5]}}]}]}),
+    );
+    let is_drawn_once = |when: &str| {
+        let red = look(editor, json!({"rect": [0, 0, 20, 20], "size": [64, 64]})).1.get_pixel(32, 32).0[0];
+        assert!(red.abs_diff(128) <= 1, "red is {red} after {when}");
+    };
+    is_drawn_once("adding");
+    editor.call("editor", json!({"action": "close"}));
+    editor.call("editor", json!({"action": "open", "path": "veil.tscn"}));
+    is_drawn_once("opening");
+    editor.call("editor", json!({"action": "new", "path": "veiled.tscn"}));
+    editor.edit(json!([{"op": "add", "instance": "veil.tscn"}]));
+    is_drawn_once("instancing");
+
+    editor.edit(json!([{"op": "add", "type": "Camera2D", "props": {"position": [9000, 0]}}]));
+    assert_has(&look(editor, json!({"size": [64, 64]})).0, "more lies outside");
 }
 
 fn assets(editor: &Editor) {

@@ -80,7 +80,8 @@ pub fn simulate(emitter: &Gd<Node>, seconds: f64, switches: &[Switch]) -> Option
     emitter.call("restart", vslice![true]);
     match on {
         Some(_) => off.map(|since| (since * speed).min(1.2 * lifetime)),
-        None => Some(0.0),
+        // A restart alone leaves the last picture's particles in the renderer's buffer.
+        None => Some(1.2 * lifetime),
     }
 }
 

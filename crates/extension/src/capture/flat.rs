@@ -68,10 +68,13 @@ pub fn draw(scene: &Scene, request: &Capture, space: &Space) -> Result<(Gd<Image
     let shown = Rect2::new(center - size / zoom / 2.0, size / zoom);
     let numbers = [shown.position, shown.size]
         .map(|part| part.to_array().map(|number| (f64::from(number) * 10.0).round() / 10.0));
+    let is_default = frame.is_screen && request.camera.is_none() && request.zoom.is_none();
+    let is_cut = is_default && bounds(&nodes).is_some_and(|all| !shown.grow(1.0).encloses(all));
+    let hint = if is_cut { " (more lies outside; \"nodes\": [\".\"] frames it all)" } else { "" };
     Ok((
         stage.draw()?,
         projection,
-        format!("2D, {}: world rect {}", frame.source, Compound::Rect2.write(numbers.as_flattened())),
+        format!("2D, {}: world rect {}{hint}", frame.source, Compound::Rect2.write(numbers.as_flattened())),
     ))
 }
 

@@ -75,3 +75,12 @@ pub fn toast(text: &str) {
         toaster.push_toast(&format!("Estragon: {text}"));
     }
 }
+
+/// For a branch that has just entered the tree. Godot 4.6 draws a Polygon2D when it learns of its transform, and does
+/// not clear that before its first real draw, so a translucent one would show twice until its next.
+pub fn draw_polygons_once(top: &Gd<Node>) {
+    let below = top.find_children_ex("*").type_("Polygon2D").owned(false).done();
+    for mut polygon in below.iter_shared().chain(top.is_class("Polygon2D").then(|| top.clone())) {
+        polygon.call_deferred("queue_redraw", &[]);
+    }
+}

@@ -125,6 +125,7 @@ impl Test {
             Ok(_) if missed > 0 => {
                 facts.push(format!("{missed} of {} did not hold", count(found.checks.len(), "check")))
             }
+            Ok(_) if found.checks.is_empty() => facts.push("nothing was checked".into()),
             Ok(_) => facts.push(format!("{} held", count(found.checks.len(), "check"))),
         }
         facts.extend(

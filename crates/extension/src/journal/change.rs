@@ -81,6 +81,7 @@ impl Placement {
         }
         let mut parent = self.parent.clone();
         parent.add_child(&self.node);
+        crate::engine::draw_polygons_once(&self.node);
         if let Some(index) = self.index {
             parent.move_child(&self.node, index.min(self.parent.get_child_count() - 1));
         }

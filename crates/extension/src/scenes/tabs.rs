@@ -222,7 +222,8 @@ pub async fn settle() {
 
 /// Call it after anything that changes which scene is in front.
 pub fn mark_switched() {
-    let (frame, root) = (tasks::frame_number(), current().map(|scene| scene.root.instance_id()));
+    let root = current().map(|scene| scene.root).inspect(engine::draw_polygons_once);
+    let (frame, root) = (tasks::frame_number(), root.map(|root| root.instance_id()));
     state(|tabs: &mut Tabs| (tabs.switched, tabs.switched_to) = (Some(frame), root));
 }
 

@@ -30,7 +30,7 @@ fn what_the_ai_made_is_marked_and_listed() {
     assert_has(&made(), "res://main.tscn (edited)");
     undo();
     assert!(is_marked());
-    assert_has(&undo(), "Saved");
+    assert_has(&undo(), "is as saved");
     assert!(!is_marked());
     assert_has(&made(), "Nothing is recorded");
     editor.call("editor", json!({"action": "redo"}));
