@@ -37,7 +37,7 @@ fn captures_in_2d_and_3d() {
     for screen in ["2D", "3D", "Script"] {
         editor.call("editor", json!({"action": "screen", "name": screen}));
         let (text, picture) = capture(json!({}));
-        assert_eq!(text, "res://main.tscn, 768x432, 2D, the game's screen: world rect [0,0,1152,648]");
+        assert!(text.starts_with("res://main.tscn, 768x432, 2D, the game's screen: world rect [0,0,1152,648] (more"));
         assert_eq!((at(&picture, 0.5, 0.5), at(&picture, 0.02, 0.02), colours(&picture)), (RED, BLUE, 3), "{screen}");
     }
     let (_, picture) = capture(json!({"camera": "Far/Eye"}));

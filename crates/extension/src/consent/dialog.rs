@@ -49,6 +49,8 @@ pub async fn ask(question: &Question<'_>, deadline: Instant) -> Option<Answer> {
     tasks::aside(tasks::rest_until(patience, || answer.get().is_some() || !dialog.is_instance_valid())).await;
     if dialog.is_instance_valid() {
         dialog.hide();
+        // The next question can come before this is freed, and needs the name.
+        dialog.set_name("Answered");
         dialog.queue_free();
     }
     answer.get()

@@ -80,7 +80,9 @@ pub fn toast(text: &str) {
 /// not clear that before its first real draw, so a translucent one would show twice until its next.
 pub fn draw_polygons_once(top: &Gd<Node>) {
     let below = top.find_children_ex("*").type_("Polygon2D").owned(false).done();
-    for mut polygon in below.iter_shared().chain(top.is_class("Polygon2D").then(|| top.clone())) {
+    for node in below.iter_shared().chain([top.clone()]).filter(|node| node.is_inside_tree()) {
+        let Ok(mut polygon) = node.try_cast::<godot::classes::Polygon2D>() else { continue };
+        polygon.force_update_transform();
         polygon.call_deferred("queue_redraw", &[]);
     }
 }

@@ -9,7 +9,7 @@ use project::gdscript;
 use project::text::Text;
 
 use super::debugger::breakpoints;
-use super::wire::Condition;
+use super::wire::{Condition, Order};
 use crate::engine::{buffers, internals};
 use crate::files::load;
 use crate::session::state;
@@ -34,7 +34,12 @@ fn toggle(place: &str, on: bool) -> Result<()> {
     let (path, line) = place.rsplit_once(':').unwrap_or_default();
     let script =
         load::resource(path)?.try_cast::<Script>().map_err(|_| error!(BadRequest, "{path} is not a script"))?;
-    internals::set_breakpoint(&script, line.parse().unwrap_or(1), on)
+    let line = line.parse().unwrap_or(1);
+    internals::set_breakpoint(&script, line, on)?;
+    if let Some(game) = super::running().filter(|game| !game.is_halted()) {
+        game.send(Order::Breakpoint { path: path.into(), line, on });
+    }
+    Ok(())
 }
 
 /// The place of the statement that is meant, and its text.

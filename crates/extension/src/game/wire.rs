@@ -37,6 +37,12 @@ pub struct Setup {
 
 #[derive(Serialize, Deserialize)]
 pub enum Order {
+    /// Godot's debugger says the same, but by a way that the next order could overtake.
+    Breakpoint {
+        path: String,
+        line: i32,
+        on: bool,
+    },
     Tree(Tree, usize),
     Get(Get),
     Set(Set),

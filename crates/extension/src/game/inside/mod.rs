@@ -153,6 +153,13 @@ fn serve(id: u64, order: Order) {
         Order::Menu(request) => Some(menu::menu(&request)),
         Order::Change(changes) => Some(Ok(reload::apply(&changes))),
         Order::Halted { frame, owner, question } => Some(halted::answer(frame, owner, &question)),
+        Order::Breakpoint { path, line, on } => {
+            match on {
+                true => EngineDebugger::singleton().insert_breakpoint(line, &path),
+                false => EngineDebugger::singleton().remove_breakpoint(line, &path),
+            }
+            None
+        }
         Order::Look(viewpoint) => {
             menu::look(&viewpoint);
             None
