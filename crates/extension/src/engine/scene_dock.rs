@@ -45,7 +45,9 @@ impl SceneDock {
         }
         let (parent, name) = (self.item(root, &node.get_parent()?)?, GString::from(&node.get_name()));
         let is_it = |item: &Gd<TreeItem>| item.get_text(0) == name;
-        let index = Some(node.get_index()).filter(|index| *index < parent.get_child_count());
+        // A guess at its row. `node` can be one of a control's internal children, which have no other index.
+        let index = node.get_index_ex().include_internal(true).done();
+        let index = Some(index).filter(|index| *index < parent.get_child_count());
         let in_place = index.and_then(|index| parent.get_child(index)).filter(is_it);
         in_place.or_else(|| parent.get_children().iter_shared().find(is_it))
     }
